@@ -1,0 +1,32 @@
+"""The one error that bad input raises, and the checks that many functions share."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the cause and the mend."""
+
+
+def check_choice(what: str, value: object, choices: Collection[str]) -> str:
+    """Return ``value`` if it is one of ``choices``; else suggest the nearest."""
+    if isinstance(value, str) and value in choices:
+        return value
+    near = get_close_matches(str(value).lower(), list(choices), n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    raise InputError(f"Unknown {what} {value!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def check_level(level: float) -> float:
+    """Return a confidence level that lies strictly between 0 and 1."""
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+    return float(level)
+
+
+def check_count(what: str, value: object, least: int = 1) -> int:
+    """Return ``value`` as an int if it is a whole number of at least ``least``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number of at least {least}; got {value!r}.")
+    return int(value)

@@ -1,0 +1,1 @@
+"""Fits: clusters, blocks, graphons, dependence and degree tails."""

@@ -1,0 +1,1 @@
+"""The U-statistic engine: kernels, a plan, contractions, the jackknife."""
