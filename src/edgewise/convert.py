@@ -41,7 +41,7 @@ def convert(data: Any, kind: str | None, *, copy: bool) -> Parts:
     if "igraph" in packages:
         names = data.vs["name"] if "name" in data.vs.attributes() else range(data.vcount())
         weights = data.es["weight"] if data.is_weighted() else [1] * data.ecount()
-        edges = [(*ends, w) for ends, w in zip(data.get_edgelist(), weights, strict=True)]
+        edges = [(u, v, w) for (u, v), w in zip(data.get_edgelist(), weights, strict=True)]
         labels = [vertex.attributes() for vertex in data.vs]
         return _from_graph(list(names), labels, edges, data.is_directed(), kind)
     if "pandas" in packages and hasattr(data, "columns"):
