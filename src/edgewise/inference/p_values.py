@@ -1,0 +1,79 @@
+"""P-values from simulated draws, and their adjustment for many tests."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgewise.errors import InputError, check_choice
+
+ALTERNATIVES = ("two-sided", "greater", "less")
+ADJUSTMENTS = ("holm", "bh", "none")
+TIE_TOLERANCE = 1e-12
+"""Values this close, relative to their size, differ by rounding alone and count as equal."""
+
+
+def monte_carlo_p(
+    observed: ArrayLike, draws: ArrayLike, alternative: str = "two-sided"
+) -> np.ndarray:
+    """(1 + draws at least as extreme) / (1 + draws), which is never 0 and holds its level.
+
+    Ties count as extreme. A two-sided p-value is twice the smaller tail, at most 1. Draws that are
+    NaN are left out, so the test is conditional on the statistic being defined.
+
+    Parameters
+    ----------
+    observed
+        One value, or one for each statistic.
+    draws
+        The draws along the first axis; the other axes match ``observed``.
+
+    Returns
+    -------
+    The p-values, shaped like ``observed``: NaN where it, or every draw, is NaN.
+
+    Examples
+    --------
+    >>> float(monte_carlo_p(3, [1, 2, 3], "greater"))
+    0.5
+    """
+    check_choice("alternative", alternative, ALTERNATIVES)
+    observed, draws = np.asarray(observed, float), np.asarray(draws, float)
+    defined = np.count_nonzero(~np.isnan(draws), axis=0)
+    typical = np.abs(draws).sum(axis=0, where=np.isfinite(draws)) / np.maximum(defined, 1)
+    size = np.maximum(typical, np.where(np.isfinite(observed), np.abs(observed), 0))
+    above = np.count_nonzero(draws >= observed - TIE_TOLERANCE * size, axis=0)
+    below = np.count_nonzero(draws <= observed + TIE_TOLERANCE * size, axis=0)
+    extreme = {
+        "greater": 1 + above,
+        "less": 1 + below,
+        "two-sided": 2 * (1 + np.minimum(above, below)),
+    }[alternative]
+    p_values = np.minimum(extreme / (1 + defined), 1.0)
+    return np.where(np.isnan(observed) | (defined == 0), np.nan, p_values)[()]
+
+
+def adjust(p_values: ArrayLike, method: str = "holm") -> np.ndarray:
+    """P-values adjusted for their number. NaN stays NaN and does not count as a test.
+
+    "holm" bounds the chance of any false rejection, under any dependence. "bh" (Benjamini and
+    Hochberg) bounds the expected share of false ones, for independent or positively related tests.
+
+    Examples
+    --------
+    >>> adjust([0.01, np.nan, 0.04], "holm").tolist()
+    [0.02, nan, 0.04]
+    """
+    check_choice("adjustment", method, ADJUSTMENTS)
+    adjusted = np.array(p_values, float, order="C")
+    flat = adjusted.reshape(-1)
+    if ((flat < 0) | (flat > 1)).any():
+        raise InputError("P-values must lie between 0 and 1; write NaN for a missing one.")
+    count = np.count_nonzero(~np.isnan(flat))
+    order = np.argsort(flat)[:count]
+    ranks = np.arange(1, count + 1)
+    if method == "holm":
+        flat[order] = np.maximum.accumulate(flat[order] * ranks[::-1])
+    elif method == "bh":
+        flat[order] = np.minimum.accumulate((flat[order] * count / ranks)[::-1])[::-1]
+    return np.minimum(adjusted, 1.0)
