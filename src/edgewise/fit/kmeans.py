@@ -1,0 +1,53 @@
+"""k-means, with restarts on a subsample."""
+
+from __future__ import annotations
+
+import numpy as np
+
+
+def kmeans(
+    points: np.ndarray,
+    k: int,
+    rng: np.random.Generator,
+    *,
+    restarts: int = 4,
+    exact: bool = False,
+) -> np.ndarray:
+    """Labels from 0 to k - 1 for the rows of ``points``, with every label in use.
+
+    The restarts see a subsample. With ``exact`` the best of them is then run to a fixed point on
+    all the rows.
+
+    >>> labels = kmeans(np.array([[0.0], [0.1], [5.0]]), 2, np.random.default_rng(0))
+    >>> bool(labels[0] == labels[1] != labels[2])
+    True
+    """
+    from edgewise.fit.kmeans_loops import assign, lloyd, seed
+
+    n, width = points.shape
+    if k == 1 or k >= n:
+        return np.arange(n) % k
+    columns = sample = np.array(points.T, np.float32, order="C")
+    size = max(4000, 100 * k)
+    if n > size:
+        sample = columns.take(rng.choice(n, size, replace=False), axis=1)
+    labels = np.zeros(n, np.int32)
+    best, least = np.empty(0), np.inf
+    for draws in rng.random((restarts, k, 2 + int(np.log(k)))):
+        centres = np.empty((k, width), np.float32)
+        seed(sample, draws, centres)
+        cost = lloyd(sample, centres, labels[: sample.shape[1]], 0.0 if exact else 1e-3)
+        if cost < least:
+            best, least = centres, cost
+    lloyd(columns, best, labels, 0.0) if exact else assign(columns, best, labels)
+    return fill_empty(labels.astype(np.int64), k)
+
+
+def fill_empty(labels: np.ndarray, k: int) -> np.ndarray:
+    """Give each unused label one node of the largest group, in place."""
+    sizes = np.bincount(labels, minlength=k)
+    for unused in np.flatnonzero(sizes == 0):
+        largest = sizes.argmax()
+        labels[np.argmax(labels == largest)] = unused
+        sizes[largest] -= 1
+    return labels

@@ -1,0 +1,78 @@
+"""From any network to the 0/1 matrix that the fits work on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from edgewise.errors import InputError
+from edgewise.network import Network
+from edgewise.text import counted
+
+
+def presence(net: Network) -> tuple[sparse.csr_array, tuple[str, ...]]:
+    """The links as a 0/1 matrix, symmetric unless bipartite, and sentences on what changed.
+
+    The matrix may share memory with the network, so only read it.
+
+    >>> presence(Network([[0, 2], [0, 0]], kind="directed"))[0].toarray().tolist()
+    [[0, 1], [1, 0]]
+    """
+    notes = []
+    if net.kind == "directed":
+        notes.append("Directions were ignored: a link either way joins the two nodes.")
+    if not net.is_binary:
+        signs = ", negative ones too," if net.weight_range[0] < 0 else ""
+        notes.append(f"Weights were ignored: every weight other than 0{signs} counts as one link.")
+    if net.n_loops:
+        notes.append(f"Left out {counted(net.n_loops, 'loop')}.")
+    return net.adjacency(undirected=True), tuple(notes)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Lists of neighbours. A bipartite network is one graph: its rows, then its columns.
+
+    The indices are unsigned and of one width, so each loop compiles once and tests no sign.
+    """
+
+    starts: np.ndarray
+    neighbours: np.ndarray
+    sides: tuple[int, ...]
+    """The number of nodes, or the numbers of rows and of columns."""
+
+    @classmethod
+    def of(cls, adjacency: sparse.csr_array, *, bipartite: bool = False) -> Graph:
+        """The graph of a symmetric 0/1 matrix, or of a bipartite one."""
+        m, n = adjacency.shape
+        if max(m + n, adjacency.nnz * (1 + bipartite)) >= 2**31:
+            raise InputError("A fit takes at most a billion nodes and links. Fit a part of it.")
+        starts, neighbours = adjacency.indptr, adjacency.indices
+        if bipartite:
+            other = adjacency.tocsc()
+            starts = np.concatenate([starts, other.indptr[1:] + adjacency.nnz])
+            neighbours = np.concatenate([neighbours + m, other.indices])
+        lists = (np.require(x, np.int32, ["C", "W"]).view(np.uint32) for x in (starts, neighbours))
+        return cls(next(lists), next(lists), (m, n) if bipartite else (n,))
+
+    @property
+    def n(self) -> int:
+        """The number of nodes."""
+        return sum(self.sides)
+
+    @property
+    def bipartite(self) -> bool:
+        """Whether there are two sides."""
+        return len(self.sides) == 2
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        """Links at each node, as floats."""
+        return np.diff(self.starts).astype(np.float64)
+
+    def by_side(self, values: np.ndarray) -> list[np.ndarray]:
+        """Per-node values, cut into one view for each side."""
+        return [values[: self.sides[0]], values[self.sides[0] :]][: len(self.sides)]

@@ -1,0 +1,138 @@
+"""The leading eigenvectors of the regularised Laplacian, and how many rise above the noise.
+
+With r^2 the mean excess degree, the matrix is S A S, where S = (D + r^2 - 1)^(-1/2). By
+Sylvester's law of inertia its eigenvalues beyond 1/r and -1/r are as many as the negative ones of
+the Bethe Hessians (r^2 - 1) I + D -+ r A (Saade, Krzakala and Zdeborova 2014). So one Lanczos run
+gives both the embedding and the number of groups, assortative or not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from edgewise.fit.prepare import Graph
+from edgewise.parallel import chunked_map, spans
+
+MOST_VECTORS = 64
+"""No embedding is wider than this, and no chosen number of groups is greater."""
+_TOLERANCE = 0.015
+_LINKS_PER_CHUNK = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Eigenpairs by falling absolute value; of a bipartite graph, the positive ones only."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+    """One row for each node."""
+    scale: np.ndarray
+    """The diagonal of S."""
+    edge: float
+    """Noise alone rarely gives an eigenvalue larger than this."""
+
+    @property
+    def rank(self) -> int:
+        """How many eigenvalues stand clear of the noise; at least 1."""
+        return max(1, int((np.abs(self.values) > self.edge).sum()))
+
+    def profiles(self, width: int) -> np.ndarray:
+        """Each node's row of A, projected on the first ``width`` directions: A S V."""
+        return self.vectors[:, :width] * self.values[:width] / self.scale[:, None]
+
+
+def spectrum(graph: Graph, width: int | None, rng: np.random.Generator) -> Spectrum:
+    """At least ``width`` leading eigenpairs, or with None all that stand clear of the noise.
+
+    The vectors are only as exact as a start for a likelihood needs.
+    """
+    branching = _branching(graph)
+    scale = ((graph.degrees + max(branching - 1, 0.25)) ** -0.5).astype(np.float32)
+    edge = _noise_edge(graph, branching, scale)
+    most = min(width or MOST_VECTORS, MOST_VECTORS)
+    steps = min(graph.n, 100 + (8 if graph.bipartite else 5) * most)
+    for tridiagonal, remainder, basis in _lanczos(_product(graph, scale), graph.n, steps, rng):
+        values, mixes = np.linalg.eigh(tridiagonal)
+        strength = values if graph.bipartite else np.abs(values) + 1e-5 * np.sign(values)
+        order = np.argsort(-strength)
+        wanted = order[: most if width else min(most, int((strength > edge).sum()) + 1)]
+        errors = remainder * np.abs(mixes[-1, wanted])
+        settled = errors <= _TOLERANCE * np.maximum(strength[wanted], edge)
+        if len(basis) > 2 * len(wanted) + 8 and settled.all():
+            break
+    if not graph.bipartite:  # a caller may want assortative groups only
+        rising = order[values[order] > 0][: len(wanted)]
+        wanted = order[np.isin(order, np.concatenate([wanted, rising]))]
+    vectors = basis.T @ mixes[:, wanted].astype(np.float32)
+    return Spectrum(values[wanted].astype(np.float32), vectors, scale, edge)
+
+
+def _branching(graph: Graph) -> float:
+    """The mean number of further links at the end of a link: r^2."""
+    excess = [d @ (d - 1) / max(d.sum(), 1) for d in graph.by_side(graph.degrees)]
+    return max(float(np.prod(excess) ** (1 / len(excess))), 1.0)
+
+
+def _noise_edge(graph: Graph, branching: float, scale: np.ndarray) -> float:
+    """1/r, less what links near certainty take from the variance, plus a margin for chance."""
+    degrees = graph.by_side(graph.degrees)
+    weights = graph.by_side(graph.degrees * scale**2)
+    typical = [d @ w / max(w.sum(), 1e-9) for d, w in zip(degrees, weights, strict=True)]
+    chance = min(typical[0] * typical[-1] / max(degrees[0].sum(), 1), 0.9)
+    linked = max(np.count_nonzero(graph.degrees), 1)
+    margin = 1 + 1.0 * linked ** (-2 / 3) + 0.002
+    return float(margin * np.sqrt((1 - chance) / branching))
+
+
+def _product(graph: Graph, scale: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """The function x -> S A S x."""
+    from edgewise.fit.spectral_loops import sum_neighbours
+
+    chunks = max(1, len(graph.neighbours) // _LINKS_PER_CHUNK)
+    pieces = spans(graph.n, -(-graph.n // chunks))
+
+    def multiply(x: np.ndarray) -> np.ndarray:
+        scaled, out = x * scale, np.empty_like(x)
+
+        def fill(piece: tuple[int, int]) -> None:
+            first, last = piece
+            sum_neighbours(graph.starts[first:], graph.neighbours, scaled, out[first:last])
+
+        chunked_map(fill, pieces) if chunks > 1 else fill(pieces[0])
+        out *= scale
+        return out
+
+    return multiply
+
+
+def _lanczos(
+    multiply: Callable[[np.ndarray], np.ndarray], n: int, steps: int, rng: np.random.Generator
+) -> Iterator[tuple[np.ndarray, float, np.ndarray]]:
+    """Now and then, the projected matrix, the norm of what it leaves out, and the basis.
+
+    ARPACK would go on to resolve eigenvalues inside the noise; here the caller says when to stop.
+    """
+    basis = np.empty((steps, n), np.float32)
+    projected = np.zeros((steps + 1, steps + 1))
+    vector, length, next_report = np.zeros(n, np.float32), 0.0, 12
+    for step in range(steps):
+        if length < 1e-5:  # the space is closed, so repeated eigenvalues lie outside it
+            vector = rng.standard_normal(n, np.float32)
+            for _ in range(2):
+                vector -= (basis[:step] @ vector) @ basis[:step]
+            length = float(np.sqrt(vector @ vector))
+        np.divide(vector, length, out=basis[step])
+        vector = multiply(basis[step])
+        recent, known = basis[max(step - 1, 0) : step + 1], basis[: step + 1]
+        overlaps = recent @ vector
+        vector -= overlaps @ recent
+        vector -= (known @ vector) @ known
+        length = float(np.sqrt(vector @ vector))
+        projected[step, step] = overlaps[-1]
+        projected[step + 1, step] = projected[step, step + 1] = length
+        if step + 1 == steps or (step + 1 >= next_report and length >= 1e-5):
+            next_report = step + 1 + max(4, step // 6)
+            yield projected[: step + 1, : step + 1], length, known

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from edgewise.fit.least_squares import (
+    block_counts,
+    block_counts_bipartite,
+    least_squares,
+    least_squares_bipartite,
+)
+from tests.reference.block_search import labellings, squared_error, squared_error_bipartite
+
+
+def random_graph(n, chance, rng):
+    upper = np.triu(rng.random((n, n)) < chance, 1)
+    return (upper | upper.T).astype(np.int8)
+
+
+@pytest.mark.parametrize(("n", "k"), [(11, 2), (8, 3)])
+def test_reaches_the_exhaustive_optimum(n, k):
+    rng, hits = np.random.default_rng(1), 0
+    for _ in range(40):
+        matrix = random_graph(n, rng.uniform(0.2, 0.8), rng)
+        least = min(squared_error(matrix, labels) for labels in labellings(n, k))
+        found = least_squares(sparse.csr_array(matrix), k, rng)
+        hits += squared_error(matrix, found) <= least + 1e-9
+    assert hits >= 39
+
+
+def test_reaches_the_exhaustive_optimum_when_bipartite():
+    rng, hits = np.random.default_rng(2), 0
+    choices = [(rows, columns) for rows in labellings(5, 2) for columns in labellings(5, 3)]
+    for _ in range(30):
+        matrix = (rng.random((5, 5)) < 0.5).astype(np.int8)
+        least = min(squared_error_bipartite(matrix, *choice) for choice in choices)
+        found = least_squares_bipartite(sparse.csr_array(matrix), 2, 3, rng)
+        hits += squared_error_bipartite(matrix, *found) <= least + 1e-9
+    assert hits >= 29
+
+
+@given(st.integers(1, 14), st.integers(1, 14), st.sampled_from([0, 0.1, 0.5, 1]), st.booleans())
+def test_no_single_move_helps_and_every_label_is_used(n, k, chance, started):
+    rng, k = np.random.default_rng(n), min(k, n)
+    matrix = random_graph(n, chance, rng)
+    start = rng.integers(k, size=n) if started else None
+    labels = least_squares(sparse.csr_array(matrix), k, rng, start=start)
+    assert set(labels) == set(range(k))
+    error = squared_error(matrix, labels)
+    for node, label in np.ndindex(n, k):
+        moved = np.where(np.arange(n) == node, label, labels)
+        assert squared_error(matrix, moved) >= error - 1e-7
+
+
+@pytest.mark.parametrize("chances", [[[0.4, 0.1], [0.1, 0.3]], [[0.05, 0.3], [0.3, 0.05]]])
+def test_recovers_planted_blocks(chances):
+    rng, truth = np.random.default_rng(3), np.arange(300) % 2
+    matrix = random_graph(300, np.array(chances)[truth][:, truth], rng)
+    assert (least_squares(sparse.csr_array(matrix), 2, rng) == truth).all()
+
+
+def test_block_counts():
+    path = sparse.csr_array(np.eye(4, k=1) + np.eye(4, k=-1))
+    links, pairs = block_counts(path, np.array([0, 0, 0, 1]), 2)
+    assert (links.tolist(), pairs.tolist()) == ([[2, 1], [1, 0]], [[3, 3], [3, 0]])
+    table = sparse.csr_array([[1, 1, 0], [0, 1, 1]])
+    links, pairs = block_counts_bipartite(table, np.array([0, 1]), np.array([0, 0, 1]), 2, 2)
+    assert (links.tolist(), pairs.tolist()) == ([[2, 0], [1, 1]], [[2, 1], [2, 1]])
