@@ -1,0 +1,63 @@
+"""Rows and columns of a matrix that are totals or sampling effort, not nodes."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from edgewise.errors import InputError
+from edgewise.io import vocabulary as words
+from edgewise.io.vocabulary import means
+
+
+def find_margins(
+    values: np.ndarray, rows: list[str] | None, columns: list[str] | None, keep: Collection[str]
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Which rows and columns are nodes, and a note on each that is not.
+
+    Numbers alone never condemn a line: a species may equal the sum of the others by chance.
+    """
+    names = (rows or [], columns or [])
+    nodes = [np.ones(size, bool) for size in values.shape]
+    suspects: list[tuple[int, int]] = []
+    notes = []
+    for axis, what in enumerate(("row", "column")):
+        effort = _named(words.EFFORT, names[axis], keep)
+        totals = [k for k in _named(words.TOTAL, names[axis], keep) if k not in effort]
+        if 2 * len(effort) <= len(names[axis]):
+            nodes[axis][effort] = False
+            notes += [f"Left out {what} {names[axis][k]!r} as sampling effort." for k in effort]
+        last = len(names[axis]) - 1
+        if last >= 2 and _named(words.PERHAPS_TOTAL, names[axis][last:], keep):
+            totals.append(last)
+        suspects += [(axis, k) for k in totals]
+    plain = [side.copy() for side in nodes]
+    for axis, k in suspects:
+        plain[axis][k] = False
+    for axis, k in suspects:
+        cells = np.moveaxis(values, axis, 0)[:, plain[1 - axis]]
+        cells = np.where(np.isfinite(cells), cells, 0)
+        name, what = names[axis][k], ("row", "column")[axis]
+        certain = means(words.TOTAL, name)
+        if _adds_up(cells[k], cells[plain[axis]], counts=certain):
+            nodes[axis][k] = False
+            notes.append(f"Left out {what} {name!r}, which holds totals.")
+        elif certain:
+            raise InputError(
+                f"The {what} {name!r} is named like a total, but is not the sum of the others. "
+                f"Give exclude={name!r} (--exclude), or keep={name!r} (--keep) if it is a node."
+            )
+    return nodes[0], nodes[1], notes
+
+
+def _named(pattern: re.Pattern[str], names: list[str], keep: Collection[str]) -> list[int]:
+    return [k for k, name in enumerate(names) if name not in keep and means(pattern, name)]
+
+
+def _adds_up(line: np.ndarray, others: np.ndarray, *, counts: bool) -> bool:
+    """Whether the line holds the sums, give or take rounding, or else the numbers of links."""
+    rounding = 0 if np.array_equal(others, np.rint(others)) else 0.01
+    with np.errstate(over="ignore"):
+        if np.allclose(line, others.sum(axis=0), rtol=rounding, atol=0):
+            return counts or bool(line.any())
+    return counts and np.array_equal(line, np.count_nonzero(others, axis=0))

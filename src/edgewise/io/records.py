@@ -1,0 +1,175 @@
+"""Tables with one link, or one observation of a link, on each line."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from edgewise.errors import InputError
+from edgewise.io import vocabulary as words
+from edgewise.io.cells import is_number, narrowed, to_numbers
+from edgewise.io.declaration import Declaration, from_comments
+from edgewise.io.grid import Grid, find_grid
+from edgewise.io.groups import constants, encode, split
+from edgewise.io.links import Links, from_links
+from edgewise.io.options import ReadOptions
+from edgewise.io.piece import Piece
+from edgewise.io.roles import choose_ends, choose_weight
+from edgewise.io.table import Fields, listed
+from edgewise.io.vocabulary import means
+from edgewise.text import counted
+
+
+def read_records(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece]:
+    """The network in the grid, or one for each value in the column ``by``."""
+    declared = from_comments(grid.table.comments)
+    unwanted = [k for k in grid.used if grid.heading(k) and grid.heading(k) in options.exclude]
+    group = [grid.find(by)] if by else []
+    free = [k for k in grid.used if k not in unwanted + group]
+    if declared.positional and len(free) >= 2 and not (options.rows or options.columns):
+        weight_at = options.weight or (str(free[2] + 1) if len(free) > 2 else None)
+        options = replace(
+            options, rows=str(free[0] + 1), columns=str(free[1] + 1), weight=weight_at
+        )
+    ends = choose_ends(grid, free, options)
+    free = [k for k in free if k not in ends[0] + ends[1]]
+    weight = choose_weight(grid, free, max(ends[1]), options)
+    others = [k for k in free + unwanted if k != weight]
+    described = group + others if by else []
+    fields = _fields(grid, [*ends, *([k] for k in described)], weight, options)
+    if fields is None:
+        return read_records(find_grid(grid.table.whole(), options, by), options, by)
+    if options.header is None and not grid.header and weight is None and not declared.kind:
+        _check_first_line(grid, fields, ends)
+    notes = grid.notes + _describe(grid, ends, weight, others)
+    links = Links(fields.codes[0], fields.codes[1], fields.weights, fields.labels)
+    declared = _with_kind_of_headings(declared, grid, ends, others)
+    excluded = {grid.heading(k) for k in unwanted}
+    parts = from_links(links, options.kind, declared)
+    if not by:
+        parts.notes = notes + parts.notes
+        return [Piece(parts, excluded=excluded)]
+    notes.append("Its nodes are those named in its own records, even with weight 0.")
+    facts, pieces = fields._replace(codes=fields.codes[2:]), []
+    for name, members in split(facts.codes[0], facts.labels, by):
+        own = from_links(links.take(members), parts.kind, Declaration())
+        own.notes = notes + own.notes
+        metadata = constants(facts, [grid.title(k) for k in described], members)
+        pieces.append(Piece(own, name, metadata, set(excluded)))
+    return pieces
+
+
+def _describe(
+    grid: Grid, ends: list[list[int]], weight: int | None, others: list[int]
+) -> list[str]:
+    if not others and (weight is None or means(words.WEIGHT, grid.heading(weight))):
+        return []
+    first, second = ("+".join(map(grid.title, end)) for end in ends)
+    weighed = "each record counting 1" if weight is None else f"weighted by {grid.title(weight)!r}"
+    unused = f"; did not use {grid.titles(others)}" if others else ""
+    return [f"Linked column {first!r} to {second!r}, {weighed}{unused}."]
+
+
+def _fields(
+    grid: Grid, names: list[list[int]], weight: int | None, options: ReadOptions
+) -> Fields | None:
+    """The chosen columns; None if the first rows of a long table are not enough to go on."""
+    bulk = grid.table.bulk
+    if bulk is None:
+        return _fields_of_rows(grid, names, weight, options)
+    if any(len(columns) > 1 for columns in names) or options.decimal == ",":
+        return None
+    return bulk.fields(grid.lines[0], grid.width, [columns[0] for columns in names], weight)
+
+
+def _fields_of_rows(
+    grid: Grid, names: list[list[int]], weight: int | None, options: ReadOptions
+) -> Fields:
+    _check_widths(grid)
+    cells = [grid.names(columns) for columns in names]
+    keep = np.array([bool(a and b) for a, b in zip(*cells[:2], strict=True)])
+    if len(keep) > 2 and not keep[-1] and means(words.TOTAL, cells[0][-1] + cells[1][-1]):
+        grid.notes.append(f"Left out line {grid.lines[-1]}, which holds a total.")
+        grid = replace(grid, rows=grid.rows[:-1], lines=grid.lines[:-1])
+        cells, keep = [column[:-1] for column in cells], keep[:-1]
+    if not keep.all():
+        at = int(keep.argmin())
+        if options.missing is None:
+            place = grid.table.place(grid.lines[at], names[bool(cells[0][at])][0])
+            raise InputError(
+                f"The name in {place} is blank. Fill it in, or skip such records with "
+                "missing='zero' (--missing zero)."
+            )
+        grid.notes.append(f"Skipped {counted(int((~keep).sum()), 'record')} with a blank name.")
+    if grid.header:
+        again = [
+            a == grid.heading(names[0][0]) and b == grid.heading(names[1][0])
+            for a, b in zip(*cells[:2], strict=True)
+        ]
+        if any(again):
+            grid.notes.append(f"Skipped {counted(sum(again), 'repeat')} of the header.")
+            keep &= ~np.array(again)
+    fields = encode(cells)
+    weights = None if weight is None else _weights(grid, weight, keep, options)
+    return Fields([codes[keep] for codes in fields.codes], fields.labels, weights)
+
+
+def _check_widths(grid: Grid) -> None:
+    """With spaces for separators, a longer line means that a name was cut in two."""
+    if grid.short and not grid.header and len(grid.short) < len(grid.lines):
+        full = next(line for line in grid.lines if line not in grid.short)
+        line, cells = next(iter(grid.short.items()))
+        if grid.table.separator == " " or 2 * len(grid.short) > len(grid.lines):
+            raise InputError(
+                f"Line {line} has {counted(cells, 'cell')}, but line {full} has {grid.width}. "
+                "Give every link the same fields, and quote names that hold the separator."
+            )
+
+
+def _weights(grid: Grid, column: int, keep: np.ndarray, options: ReadOptions) -> np.ndarray:
+    rows = np.flatnonzero(keep).tolist()
+    cells = [grid.rows[i][column] for i in rows]
+    values = to_numbers(cells, options.decimal, grid.table.separator)
+    for at in np.flatnonzero(np.isinf(values) if options.missing else ~np.isfinite(values))[:1]:
+        place = grid.table.place(grid.lines[rows[at]], column)
+        mend = "If it means no link, give missing='zero' (--missing zero)."
+        if np.isinf(values[at]):
+            mend = "Correct it, or choose another column with weight= (--weight)."
+        raise InputError(f"The weight in {place} is {cells[at][:60]!r}, not a number. {mend}")
+    if gaps := int(np.isnan(values).sum()):
+        grid.notes.append(f"Read {counted(gaps, 'missing weight')} as 0.")
+    if 2**53 <= np.abs(values).max(initial=0) < 2**62 and all(map(str.isdecimal, cells)):
+        return np.array(list(map(int, cells)))
+    return narrowed(np.nan_to_num(values))
+
+
+def _check_first_line(grid: Grid, fields: Fields, ends: list[list[int]]) -> None:
+    """With only words to go on, a first line is surely data if one of its names comes again."""
+    first = [grid.rows[0][end[0]] for end in ends]
+    if any(map(is_number, grid.rows[0])) or len(fields.codes[0]) < 2:
+        return
+    if any((codes[1:] == own[0]).any() for codes in fields.codes[:2] for own in fields.codes[:2]):
+        return
+    second = [grid.rows[1][end[0]] for end in ends]
+    if all(len(a) == len(b) == 1 or a[-1:].isdigit() for a, b in zip(first, second, strict=True)):
+        return
+    raise InputError(
+        f"Is the first line ({listed(first)}) a header or a link? Give header=True (--header) or "
+        "header=False (--no-header)."
+    )
+
+
+def _with_kind_of_headings(
+    declared: Declaration, grid: Grid, ends: list[list[int]], others: list[int]
+) -> Declaration:
+    """Headings such as user and item give the kind, as does Gephi's Type column."""
+    if declared.kind:
+        return declared
+    if words.name_two_sides(*(grid.heading(end[0]) for end in ends)):
+        return replace(declared, kind="bipartite")
+    for k in others:
+        values = {cell.lower() for cell in grid.sample(k)}
+        if grid.heading(k).lower() == "type" and values in ({"directed"}, {"undirected"}):
+            return replace(declared, kind=values.pop())
+    return declared

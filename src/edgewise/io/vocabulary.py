@@ -1,0 +1,69 @@
+"""What the usual headings of network tables mean. Each pattern must match a whole heading."""
+
+import re
+
+_ENDS = (
+    "source|src|target|tgt|dst|dest|destination|origin|from|to|node|vertex|sender|receiver|"
+    "recipient|ego|alter|head|tail|row|col|column|pre|post|presynaptic|postsynaptic|citing|cited|"
+    "predator|prey|consumer|resource|follower|followee|exporter|importer|parent|child|winner|"
+    "loser|interactor|gene|protein|character"
+)
+_ROW_SIDE = "user|customer|plant|flower|host|author|actor|person|student|member|lower|drug"
+_COLUMN_SIDE = (
+    "item|movie|film|product|book|song|artist|pollinator|visitor|insect|animal|bee|bird|"
+    "frugivore|disperser|herbivore|parasite|parasitoid|paper|event|course|group|higher|disease"
+)
+_QUALIFIERS = r"(?: ?(?:node|id|name|label|species|sp|taxon|code|index|[12ab]))*"
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{text})")
+
+
+END = _pattern(f"(?:{_ENDS})s?{_QUALIFIERS}|(?:id|name|species|sp|person|author|user) ?[12ab]")
+TARGET = _pattern(
+    f"(?:target|tgt|dst|dest|destination|to|receiver|recipient|col|column){_QUALIFIERS}"
+)
+ROW_SIDE = _pattern(f"(?:{_ROW_SIDE})s?{_QUALIFIERS}")
+COLUMN_SIDE = _pattern(f"(?:{_COLUMN_SIDE})s?{_QUALIFIERS}")
+WEIGHT = _pattern(
+    r"(?:.* )?(?:weight|count|freq|frequency|visit|rating|strength|interaction)s?|"
+    r"w|n|value|score|amount|abundance|(?:number|num|no|n) of (?:visit|interaction).*"
+)
+TIME = _pattern(r"(?:.* )?(?:time|timestamp|date|datetime|year|month|week|day|hour)|t|ts")
+SERIAL = _pattern(r"|id|no|nr|num|number|index|code|unnamed 0|.* id")
+LABEL = _pattern(
+    f"{SERIAL.pattern}|(?:name|label|species|taxon|taxa|site|plot|sample|node|region|subject|"
+    f"{_ROW_SIDE}|{_COLUMN_SIDE})s?{_QUALIFIERS}"
+)
+DESCRIPTOR = _pattern(
+    f"{TIME.pattern}|{SERIAL.pattern}|site|plot|round|transect|replicate|treatment|network|"
+    "lat|latitude|lon|long|longitude|elevation|altitude"
+)
+TOTAL = _pattern(
+    r"(?:(?:grand|row|col|column|sub) ?)?(?:total|sum)s?|totals? .*|.* totals?|sum of .*|"
+    r"totale|totaal|totaux|summe|suma|soma|somme|gesamt|gesamtergebnis"
+)
+PERHAPS_TOTAL = _pattern("|all|tot|margin|degree|n|σ")  # noqa: RUF001
+EFFORT = _pattern(
+    r"(?:total )?(?:numbers?|num|no|nr|n|frequency|frequencies|freq|abundance|hours) of .+|"
+    r"(?:.+ )?(?:abundances?|effort)|frequency|sample size|.+ (?:sampled|examined|observed)|"
+    r"(?:observation|sampling) (?:time|hours|minutes)"
+)
+
+
+def means(pattern: re.Pattern[str], heading: str) -> bool:
+    """Whether the heading fits the pattern, whatever its case, punctuation and (units)."""
+    words = re.sub(r"(?<=.)\(.*\)$", "", heading[:100])
+    return pattern.fullmatch(re.sub(r"[\W_]+", " ", words).strip().lower()) is not None
+
+
+def names_an_end(heading: str) -> bool:
+    """Whether a column with this heading holds one end of each link."""
+    return any(means(pattern, heading) for pattern in (END, ROW_SIDE, COLUMN_SIDE))
+
+
+def name_two_sides(first: str, second: str) -> bool:
+    """Whether two headings name different sorts of node, as user and item do."""
+    pairs = ((first, second), (second, first))
+    return any(means(ROW_SIDE, a) and means(COLUMN_SIDE, b) for a, b in pairs)
