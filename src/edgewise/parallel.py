@@ -7,14 +7,18 @@ come back in order. So a seed gives one answer, whatever runs the pieces.
 from __future__ import annotations
 
 import os
-import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from edgewise.errors import InputError
+from edgewise.progress import progress
+from edgewise.workers import Helpers, Job, in_worker, mark_worker, one_blas_thread
 
 Seed = int | np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None
 ANALYSIS_SEED = 0
@@ -22,7 +26,11 @@ ANALYSIS_SEED = 0
 
 T = TypeVar("T")
 R = TypeVar("R")
-_worker = threading.local()
+Report = Callable[[int], None]
+
+_TRIAL_SECONDS = 0.2
+_SECONDS_PER_HELPER = 1.5  # the least remaining work that repays starting a process
+_MOST_PIECES = 512
 
 
 def generator(rng: Seed) -> np.random.Generator:
@@ -37,13 +45,21 @@ def generator(rng: Seed) -> np.random.Generator:
 
 def streams(rng: Seed, count: int) -> list[np.random.Generator]:
     """``count`` independent generators, one for each piece of work."""
-    entropy = generator(rng).integers(2**63, size=2).tolist()
-    return [np.random.default_rng(s) for s in np.random.SeedSequence(entropy).spawn(count)]
+    entropy = _entropy(rng)
+    return [_stream(entropy, index) for index in range(count)]
+
+
+def _entropy(rng: Seed) -> list[int]:
+    return generator(rng).integers(2**63, size=2).tolist()
+
+
+def _stream(entropy: list[int], index: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(index,)))
 
 
 def n_threads() -> int:
     """Threads to use: EDGEWISE_THREADS, else OMP_NUM_THREADS, else all; 1 inside a worker."""
-    if getattr(_worker, "busy", False):
+    if in_worker():
         return 1
     for name in ("EDGEWISE_THREADS", "OMP_NUM_THREADS"):
         if os.environ.get(name, "").isdecimal():
@@ -58,22 +74,126 @@ def spans(total: int, size: int) -> list[tuple[int, int]]:
     return [(start, min(start + size, total)) for start in range(0, total, size)]
 
 
-def _mark_worker() -> None:
-    _worker.busy = True
-
-
 def chunked_map(
-    function: Callable[[T], R], pieces: Iterable[T], *, executor: Executor | None = None
+    function: Callable[[T], R],
+    pieces: Iterable[T],
+    *,
+    executor: Executor | None = None,
+    python_bound: bool = False,
+    label: str | None = None,
 ) -> list[R]:
     """``[function(piece) for piece in pieces]``, on all cores or on ``executor``.
 
-    The pool lives only as long as the call, which makes it safe after a fork.
+    Threads and processes live only as long as the call, which makes it safe after a fork.
+
+    Parameters
+    ----------
+    executor
+        Any ``concurrent.futures`` executor, or a Dask client. It is left running.
+    python_bound
+        Whether ``function`` holds the GIL, so that threads would not help. Such work starts in
+        this process, and other processes join in if it proves long. They work on copies, so
+        ``function`` must return its result rather than store it.
+    label
+        Text for a progress bar, which long work shows on a terminal.
+
+    Examples
+    --------
+    >>> chunked_map(sum, [[1, 2], [3, 4]])
+    [3, 7]
     """
     pieces = list(pieces)
-    if executor is not None:
-        return list(executor.map(function, pieces))
     threads = min(n_threads(), len(pieces))
-    if threads <= 1:
+    if threads <= 1 and executor is None and label is None and not python_bound:
         return [function(piece) for piece in pieces]
-    with ThreadPoolExecutor(threads, initializer=_mark_worker) as pool:
-        return list(pool.map(function, pieces))
+    with progress(label, len(pieces)) as report:
+        if executor is not None:
+            return _on_executor(Job(function), pieces, _check_executor(executor), report)
+        if python_bound:
+            with one_blas_thread:  # as in a worker, so that sums round the same way everywhere
+                return _with_helpers(function, pieces, threads - 1, report)
+        if threads <= 1:
+            return _with_helpers(function, pieces, 0, report)
+        with ThreadPoolExecutor(threads, initializer=mark_worker) as pool:
+            return _on_executor(function, pieces, pool, report)
+
+
+def _check_executor(executor: Any) -> Executor:
+    if hasattr(executor, "get_executor"):
+        return executor.get_executor(pure=False)
+    if isinstance(executor, type) or not hasattr(executor, "submit"):
+        raise InputError(
+            "executor must be a concurrent.futures executor, such as ThreadPoolExecutor(4), or "
+            f"a Dask client; got {executor!r}."
+        )
+    return executor
+
+
+def _on_executor(
+    function: Callable[[T], R], pieces: list[T], executor: Executor, report: Report
+) -> list[R]:
+    futures, results = [], []
+    try:
+        for piece in pieces:
+            futures.append(executor.submit(function, piece))
+        for future in futures:
+            results.append(future.result())
+            report(len(results))
+    finally:
+        for future in reversed(futures[len(results) :]):
+            future.cancel()
+    return results
+
+
+def _with_helpers(
+    function: Callable[[T], R], pieces: list[T], spare_cores: int, report: Report
+) -> list[R]:
+    """Work through the pieces here, calling in helper processes once enough is seen to remain."""
+    waiting = deque(range(len(pieces)))
+    results: dict[int, R] = {}
+    helpers = Helpers(pieces, waiting, results)
+    started, was_worker = time.monotonic(), in_worker()
+    try:
+        while len(results) < len(pieces):
+            try:
+                index = waiting.popleft()
+            except IndexError:  # the helpers hold the last pieces
+                time.sleep(0.002)
+                continue
+            results[index] = function(pieces[index])
+            report(len(results))
+            elapsed = time.monotonic() - started
+            if spare_cores and elapsed >= _TRIAL_SECONDS:
+                remaining = elapsed / len(results) * len(waiting)
+                count = min(spare_cores, len(waiting) - 1, int(remaining / _SECONDS_PER_HELPER))
+                if count > 0:
+                    spare_cores = 0
+                    mark_worker(helpers.start(Job(function), count))
+    finally:
+        mark_worker(was_worker)
+        helpers.stop()
+    return [results[index] for index in range(len(pieces))]
+
+
+def repeat(
+    draw: Callable[[np.random.Generator], R],
+    count: int,
+    rng: Seed,
+    *,
+    executor: Executor | None = None,
+    label: str | None = None,
+) -> list[R]:
+    """``[draw(stream) for stream in streams(rng, count)]``, as Python-bound work on all cores.
+
+    Each draw has its own stream, so a longer run begins with the results of a shorter one.
+    """
+    pieces = spans(count, max(1, -(-count // _MOST_PIECES)))
+    run = partial(_draw_span, draw, _entropy(rng))
+    done = chunked_map(run, pieces, executor=executor, python_bound=True, label=label)
+    return [result for piece in done for result in piece]
+
+
+def _draw_span(
+    draw: Callable[[np.random.Generator], R], entropy: list[int], span: tuple[int, int]
+) -> list[R]:
+    return [draw(_stream(entropy, index)) for index in range(*span)]
