@@ -27,6 +27,8 @@ _HOMES = {
     "BEDD": "models.bipartite",
     "BipartiteGraphon": "models.bipartite",
     "LatentBlockModel": "models.bipartite",
+    "growth_size": "models.bipartite",
+    "dask_executor": "workers",
     "EdgeChain": "models.edge_chain",
     "CompositeSBM": "models.composite_sbm",
     "CompositeGraphon": "models.composite_graphon",
