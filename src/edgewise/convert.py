@@ -37,13 +37,13 @@ def convert(data: Any, kind: str | None, *, copy: bool) -> Parts:
         nodes = dict(data.nodes(data=True))
         index = {node: i for i, node in enumerate(nodes)}
         edges = [(index[u], index[v], w) for u, v, w in data.edges(data="weight", default=1)]
-        return from_graph(list(nodes), list(nodes.values()), edges, data.is_directed(), kind)
+        return _from_edges(list(nodes), list(nodes.values()), edges, data.is_directed(), kind)
     if "igraph" in packages:
         names = data.vs["name"] if "name" in data.vs.attributes() else range(data.vcount())
         weights = data.es["weight"] if data.is_weighted() else [1] * data.ecount()
         edges = [(u, v, w) for (u, v), w in zip(data.get_edgelist(), weights, strict=True)]
         labels = [vertex.attributes() for vertex in data.vs]
-        return from_graph(list(names), labels, edges, data.is_directed(), kind)
+        return _from_edges(list(names), labels, edges, data.is_directed(), kind)
     if "pandas" in packages and hasattr(data, "columns"):
         return _from_frame(data, kind, copy)
     if isinstance(data, str) or hasattr(data, "__fspath__"):
@@ -184,7 +184,7 @@ def is_symmetric(matrix: Matrix) -> bool:
     return all(np.array_equal(getattr(matrix, a), getattr(other, a)) for a in arrays)
 
 
-def from_graph(
+def _from_edges(
     names: list[Any],
     labels: Sequence[Mapping[str, Any]],
     edges: list[tuple[int, int, Any]],
@@ -192,7 +192,18 @@ def from_graph(
     kind: str | None,
 ) -> Parts:
     ends = np.array([edge[:2] for edge in edges], dtype=np.int64).reshape(-1, 2)
-    weights = numeric([edge[2] for edge in edges])
+    return from_graph(names, labels, ends, [edge[2] for edge in edges], directed, kind)
+
+
+def from_graph(
+    names: list[Any],
+    labels: Sequence[Mapping[str, Any]],
+    ends: np.ndarray,
+    weights: Any,
+    directed: bool,
+    kind: str | None,
+) -> Parts:
+    """Nodes with their attributes, and a row of ``ends`` for each edge. Repeats are summed."""
     keys = dict.fromkeys(str(key) for label in labels for key in label)
     attributes = {key: _attribute([label.get(key) for label in labels]) for key in keys}
     texts = np.array([str(name) for name in names], dtype=object)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts
+from edgewise.io.links import undirected
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
 from edgewise.io.table import listed
@@ -15,7 +16,11 @@ from edgewise.text import counted, show
 
 def finish(piece: Piece, options: ReadOptions) -> Network:
     """Settle the kind, then exclude, transpose, cut, binarise and drop empty nodes, in turn."""
-    parts = settle_kind(piece.parts, options.kind)
+    parts = piece.parts
+    if (parts.kind, options.kind) == ("directed", "undirected") and sparse.issparse(parts.matrix):
+        parts = undirected(parts)
+        parts.notes.append("Ignored the directions of the links.")
+    parts = settle_kind(parts, options.kind)
     if parts.kind != "bipartite" and parts.row_names is None:
         parts.row_names = parts.column_names
     if unwanted := set(options.exclude) - piece.excluded:
@@ -43,7 +48,9 @@ def _keep_nodes(parts: Parts, keep: np.ndarray) -> Parts:
         for side, kept in ((parts.row_names, rows), (parts.column_names, columns))
     ]
     attributes = {key: np.asarray(values)[keep] for key, values in parts.attributes.items()}
-    return Parts(parts.matrix[rows][:, columns], parts.kind, *names, attributes, parts.notes)
+    return Parts(
+        parts.matrix[rows][:, columns], parts.kind, names[0], names[1], attributes, parts.notes
+    )
 
 
 def _transposed(parts: Parts) -> Parts:
@@ -67,7 +74,7 @@ def _cut(parts: Parts, options: ReadOptions) -> Parts:
     parts.matrix = matrix if sparse.issparse(parts.matrix) else matrix.toarray()
     after = Network.from_parts(parts).n_links
     parts.notes.append(
-        f"Kept {after:,} of {counted(before, 'link')}, those of weight {show(least)} or more{remark}."
+        f"Kept {after:,} of {counted(before, 'link')}, of weight {show(least)} or more{remark}."
     )
     return parts
 

@@ -1,6 +1,7 @@
-"""What GML, GraphML and GEXF share: networkx parses them, and its graph becomes a network."""
+"""What GML, GraphML and GEXF share: from nodes and edges with attributes to a network."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,37 @@ from edgewise.io.cells import narrowed, to_numbers
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import Source
 from edgewise.io.table import listed
+from edgewise.text import counted
 
-_DRAWING = {"id", "key", "networkx_key", "label", "start", "end", "size", "width", "r", "g", "b"}
+_DRAWING = {"id", "key", "networkx_key", "label", "graphics", "viz", "size", "r", "g", "b"}
+
+
+@dataclass
+class Graph:
+    ids: list[Any]
+    nodes: list[dict[str, Any]]
+    """Each node's attributes."""
+    ends: np.ndarray
+    """A row for each edge, with the indices of its source and target."""
+    edges: dict[str, list[Any]]
+    """For each edge attribute, every edge's value or None."""
+    directed: bool
+
+
+def from_networkx(graph: Any) -> Graph:
+    """What networkx has parsed, with the file's default values filled in."""
+    found = [graph.graph.get(key) for key in ("node_default", "edge_default")]
+    for_nodes, for_edges = (x if isinstance(x, Mapping) else {} for x in found)
+    index = {node: k for k, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    keys = dict.fromkeys([*for_edges, *(key for edge in edges for key in edge[2])])
+    return Graph(
+        list(graph),
+        [{**for_nodes, **node} for _, node in graph.nodes(data=True)],
+        np.array([(index[u], index[v]) for u, v, _ in edges], np.int64).reshape(-1, 2),
+        {key: [edge[2].get(key, for_edges.get(key)) for edge in edges] for key in keys},
+        graph.is_directed(),
+    )
 
 
 def check_xml(source: Source) -> None:
@@ -25,19 +55,13 @@ def check_xml(source: Source) -> None:
         )
 
 
-def graph_parts(graph: Any, options: ReadOptions, *, named: bool = True) -> Parts:
+def graph_parts(graph: Graph, options: ReadOptions, kind: str | None) -> Parts:
     """Every edge of the file is a link of its own, so parallel edges are summed."""
-    defaults = graph.graph.get("node_default", {})
-    defaults = defaults if isinstance(defaults, Mapping) else {}
-    labels = [{**defaults, **label} for _, label in graph.nodes(data=True)]
-    index = {node: k for k, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
     notes: list[str] = []
-    weights = _weights(graph, [edge[2] for edge in edges], options, notes)
-    links = [(index[u], index[v], w) for (u, v, _), w in zip(edges, weights, strict=True)]
-    names = _names(list(graph), labels)
-    kind = options.kind if named else "directed"
-    parts = from_graph(names, labels, links, graph.is_directed(), kind)
+    key = _weight_key(list(graph.edges), options.weight, notes)
+    weights = None if key is None else _weights(graph.edges[key], key, options, notes)
+    names = _names(graph.ids, graph.nodes)
+    parts = from_graph(names, graph.nodes, graph.ends, weights, graph.directed, kind)
     parts.notes = notes + parts.notes
     return parts
 
@@ -52,17 +76,12 @@ def _names(ids: list[Any], labels: list[dict[str, Any]]) -> list[str]:
     return [str(node).strip() for node in ids]
 
 
-def _weights(
-    graph: Any, edges: list[dict[str, Any]], options: ReadOptions, notes: list[str]
-) -> list[Any]:
-    defaults = graph.graph.get("edge_default")
-    defaults = defaults if isinstance(defaults, Mapping) else {}
-    key = _weight_key([defaults, *edges], options.weight, notes)
-    if key is None:
-        return [1] * len(edges)
-    values = [edge.get(key, defaults.get(key, 1)) for edge in edges]
+def _weights(values: list[Any], key: str, options: ReadOptions, notes: list[str]) -> np.ndarray:
+    if absent := values.count(None):
+        notes.append(f"Gave the weight 1 to {counted(absent, 'edge')} with no {key!r}.")
+        values = [1 if value is None else value for value in values]
     if all(type(value) is int and abs(value) < 2**63 for value in values):
-        return values
+        return np.array(values, np.int64)
     numbers = to_numbers([str(value).strip() for value in values], ".", None)
     for at in np.flatnonzero(np.isinf(numbers) if options.missing else ~np.isfinite(numbers))[:1]:
         raise InputError(
@@ -71,11 +90,10 @@ def _weights(
         )
     if np.isnan(numbers).any():
         notes.append("Read missing weights as 0.")
-    return narrowed(np.nan_to_num(numbers)).tolist()
+    return narrowed(np.nan_to_num(numbers))
 
 
-def _weight_key(edges: list[Mapping[str, Any]], asked: str | None, notes: list[str]) -> str | None:
-    keys = list(dict.fromkeys(key for edge in edges for key in edge))
+def _weight_key(keys: list[str], asked: str | None, notes: list[str]) -> str | None:
     if asked and asked != "none" and asked not in keys:
         raise InputError(
             f"No edge has the attribute {asked!r}. They have: {listed(keys) or 'none'}."

@@ -1,12 +1,16 @@
 """Decide whether a table is a matrix or a list of links."""
 
+import re
+
 from edgewise.errors import InputError
 from edgewise.io import vocabulary as words
-from edgewise.io.cells import is_missing, is_number
+from edgewise.io.cells import is_missing, is_number, spell
 from edgewise.io.grid import Grid
 from edgewise.io.options import ReadOptions
 from edgewise.io.vocabulary import means
 
+_WHOLE = re.compile(r"^\d+\.\d+(e\+\d\d)?$", re.A)
+"""Ids may be saved as floats."""
 _LONG = 30
 """From this many rows on, a narrow table of numbers is no longer likely to be a matrix."""
 
@@ -69,7 +73,10 @@ def _numbers_are_matrix(grid: Grid, used: list[int], kind: str | None) -> bool:
     """Only numbers: ids are whole, never missing, and seldom 0."""
     columns = [grid.sample(k) for k in used[:12]]
     count, width = len(columns[0]), len(used)
-    ids = [[cell.removesuffix(".0") for cell in column] for column in columns[:2]]
+    ids = [
+        [_WHOLE.sub(lambda x: spell(float(x[0])), cell) for cell in column]
+        for column in columns[:2]
+    ]
     zeros = [sum(not cell.strip("0.,") or is_missing(cell) for cell in c) / count for c in columns]
     if width == 2:
         return count == 2 and not all(map(_are_ids, ids))
@@ -92,5 +99,5 @@ def _numbers_are_matrix(grid: Grid, used: list[int], kind: str | None) -> bool:
         return False
     raise InputError(
         f"These {width} columns of numbers could be a matrix or a list of links. Give "
-        "layout='matrix' (--layout matrix), or layout='edges' with the kind (--layout edges --kind)."
+        "layout='matrix' (--layout matrix), or layout='edges' and perhaps kind= (--kind)."
     )

@@ -14,7 +14,7 @@ from edgewise.errors import InputError
 from edgewise.io.declaration import Declaration, identifiers
 from edgewise.text import counted
 
-_NUMERIC_ID = re.compile(r"-?[0-9]{1,300}(\.[0-9]+)?")
+_NUMERIC_ID = re.compile(r"-?[0-9]{1,300}(\.[0-9]+(e[-+][0-9]{1,2})?)?")
 
 
 class Links(NamedTuple):

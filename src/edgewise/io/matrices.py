@@ -230,7 +230,7 @@ def _refuse_text(block: _Block) -> None:
 
 
 def _own_columns(block: _Block, members: np.ndarray) -> tuple[_Block, list[str]]:
-    """One of several stacked matrices. A column that it leaves wholly blank or NA is not its own."""
+    """One of several stacked matrices. A column wholly blank or NA in it is not its own."""
     written = ~np.isnan(block.values[members]).all(axis=0)
     if not (block.values == 0).any():
         written[:] = True

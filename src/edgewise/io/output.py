@@ -31,7 +31,9 @@ def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     '=1+1,-0.5
     """
     keys, text = columns_of(rows), io.StringIO()
-    lines = [keys, *([row.get(key) for key in keys] for row in rows)] if keys else []
+    lines: list[list[Any]] = (
+        [keys, *([row.get(key) for key in keys] for row in rows)] if keys else []
+    )
     csv.writer(text, lineterminator="\n").writerows(
         [inert(printable(cell)) if isinstance(cell, str) else cell for cell in line]
         for line in lines

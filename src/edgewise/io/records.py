@@ -8,7 +8,7 @@ import numpy as np
 
 from edgewise.errors import InputError
 from edgewise.io import vocabulary as words
-from edgewise.io.cells import is_number, narrowed, to_numbers
+from edgewise.io.cells import decimal_mark, is_number, narrowed, to_numbers
 from edgewise.io.declaration import Declaration, from_comments
 from edgewise.io.grid import Grid, find_grid
 from edgewise.io.groups import constants, encode, split
@@ -16,7 +16,7 @@ from edgewise.io.links import Links, from_links
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
 from edgewise.io.roles import choose_ends, choose_weight
-from edgewise.io.table import Fields, listed
+from edgewise.io.table import Fields, Request, Table, listed
 from edgewise.io.vocabulary import means
 from edgewise.text import counted
 
@@ -37,7 +37,7 @@ def read_records(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece
     weight = choose_weight(grid, free, max(ends[1]), options)
     others = [k for k in free + unwanted if k != weight]
     described = group + others if by else []
-    fields = _fields(grid, [*ends, *([k] for k in described)], weight, options)
+    fields = _fields(grid, [*ends, *([k] for k in described)], weight, options, by)
     if fields is None:
         return read_records(find_grid(grid.table.whole(), options, by), options, by)
     if options.header is None and not grid.header and weight is None and not declared.kind:
@@ -72,15 +72,40 @@ def _describe(
 
 
 def _fields(
-    grid: Grid, names: list[list[int]], weight: int | None, options: ReadOptions
+    grid: Grid, names: list[list[int]], weight: int | None, options: ReadOptions, by: str | None
 ) -> Fields | None:
-    """The chosen columns; None if the first rows of a long table are not enough to go on."""
-    bulk = grid.table.bulk
-    if bulk is None:
+    """The chosen columns; None if a long table has to be read row by row after all."""
+    table = grid.table
+    if table.bulk is None:
         return _fields_of_rows(grid, names, weight, options)
-    if any(len(columns) > 1 for columns in names) or options.decimal == ",":
+    columns = [k for joined in names for k in joined]
+    if len({*columns, weight}) != len(names) + 1:
         return None
-    return bulk.fields(grid.lines[0], grid.width, [columns[0] for columns in names], weight)
+    cells = [] if weight is None else grid.sample(weight)
+    mark = options.decimal or decimal_mark(cells, table.separator)
+    request = Request(grid.lines[0], grid.width, columns, weight, mark, bool(options.missing))
+    found = table.bulk.fields(request)
+    if isinstance(found, Table):  # if that row is at fault, say so without reading all the others
+        rows, lines = table.rows + found.rows, table.lines + found.lines
+        sample = find_grid(replace(table, rows=rows, lines=lines, bulk=None), options, by)
+        _fields_of_rows(sample, names, weight, options)
+    if not isinstance(found, Fields) or _has_stray_names(grid, found, columns[0]):
+        return None
+    return found._replace(weights=None if found.weights is None else _filled(grid, found.weights))
+
+
+def _has_stray_names(grid: Grid, fields: Fields, column: int) -> bool:
+    """Whether some record has a blank name, or repeats the header."""
+    labels = fields.labels or ()
+    codes = [labels.index(name) for name in ("", grid.heading(column)) if name in labels]
+    return any((end == code).any() for code in codes for end in fields.codes[:2])
+
+
+def _filled(grid: Grid, weights: np.ndarray) -> np.ndarray:
+    if gaps := int(np.isnan(weights).sum()):
+        grid.notes.append(f"Read {counted(gaps, 'missing weight')} as 0.")
+        weights = np.nan_to_num(weights)
+    return narrowed(weights)
 
 
 def _fields_of_rows(
@@ -137,11 +162,11 @@ def _weights(grid: Grid, column: int, keep: np.ndarray, options: ReadOptions) ->
         if np.isinf(values[at]):
             mend = "Correct it, or choose another column with weight= (--weight)."
         raise InputError(f"The weight in {place} is {cells[at][:60]!r}, not a number. {mend}")
-    if gaps := int(np.isnan(values).sum()):
-        grid.notes.append(f"Read {counted(gaps, 'missing weight')} as 0.")
-    if 2**53 <= np.abs(values).max(initial=0) < 2**62 and all(map(str.isdecimal, cells)):
+    if 2**53 <= np.abs(values).max(initial=0) < 2**62 and all(
+        c.lstrip("-").isdecimal() for c in cells
+    ):
         return np.array(list(map(int, cells)))
-    return narrowed(np.nan_to_num(values))
+    return _filled(grid, values)
 
 
 def _check_first_line(grid: Grid, fields: Fields, ends: list[list[int]]) -> None:

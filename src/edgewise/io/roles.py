@@ -1,5 +1,6 @@
 """Which columns of a list of links hold the two ends, and which the weight."""
 
+import math
 from itertools import pairwise
 
 from edgewise.errors import InputError
@@ -33,18 +34,26 @@ def _likely_ends(grid: Grid, free: list[int], needed: int) -> list[int]:
     wordy = [k for k in free if k in grid.wordy and not _holds_dates(grid.sample(k))]
     if len(free) == needed:
         return free
-    if len(wordy) == needed and (grid.header or wordy == free[:needed] or len(free) == 3):
-        if grid.header or wordy[0] < free[2 if len(free) > 2 else -1]:
-            return wordy
-    elif len(free) > needed and set(wordy) <= set(free[:needed]) and len(free) <= 4:
-        if not _looks_like_time(grid.sample(free[0]), sure=True):
-            return free[:needed]
+    if len(wordy) == needed and (grid.header or wordy[0] in free[:2]):
+        return wordy
+    leading = free[:needed]
+    plain = needed < len(free) <= 4 and set(wordy) <= set(leading)
+    if plain and not _leads_with_time(grid, free):
+        return leading
     first = grid.rows[0]
     shown = ", ".join(f"{grid.title(k)} ({first[k][:20]!r})" for k in free[:20]) or "none"
     raise InputError(
         "Which columns hold the two ends of a link? Give rows= and columns= (--rows, --columns), "
         f"and weight= (--weight) if there is one. The candidates: {shown}."
     )
+
+
+def _leads_with_time(grid: Grid, free: list[int]) -> bool:
+    """Contact lists start with a clock, which rises in steps, unlike sorted ids."""
+    cells = grid.sample(free[0])
+    if _are_seconds(cells) and not _are_seconds(grid.sample(free[1])):
+        return True
+    return _looks_like_time(cells, sure=False) and math.gcd(*_whole(cells)) >= 5
 
 
 def choose_weight(grid: Grid, free: list[int], last_end: int, options: ReadOptions) -> int | None:
@@ -100,7 +109,7 @@ def _are_seconds(cells: list[str]) -> bool:
 
 
 def _looks_like_time(cells: list[str], *, sure: bool) -> bool:
-    """Clock readings, years or dates, or numbers that never fall. Sure: a clock that never falls."""
+    """Clock readings, years, dates, or numbers that never fall. Sure: a rising clock."""
     values = _whole(cells)
     if not values:
         return False

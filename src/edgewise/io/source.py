@@ -20,7 +20,6 @@ from edgewise.errors import InputError
 
 MAX_BYTES = 8 * 2**30
 MAX_NODES = 200_000_000
-MAX_CELLS = 200_000_000
 MAX_EXPANSION = 200
 """An archive may grow this many times over, or to ``FREE_EXPANSION`` bytes if that is more."""
 FREE_EXPANSION = 256 * 2**20
@@ -41,6 +40,8 @@ class Source:
     data: bytes
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
+    opened: dict[str, Any] = field(default_factory=dict)
+    """Where a format keeps what it has parsed, for the next sheet."""
 
     @property
     def suffix(self) -> str:

@@ -26,11 +26,23 @@ class Fields(NamedTuple):
     weights: np.ndarray | None
 
 
+class Request(NamedTuple):
+    """The columns wanted of a long table, from ``line`` on."""
+
+    line: int
+    width: int
+    names: list[int]
+    weight: int | None
+    decimal: str
+    gaps: bool
+    """Whether a missing weight may come back as NaN."""
+
+
 class Bulk(Protocol):
     """The whole of a table that is too long to hold as rows of text."""
 
-    def fields(self, line: int, width: int, names: list[int], weight: int | None) -> Fields | None:
-        """Columns from ``line`` on; None if some record needs a closer look."""
+    def fields(self, request: Request) -> Fields | Table | None:
+        """The columns; else a table of the first irregular row, or None if it is not known."""
 
     def table(self) -> Table:
         """Every row, as text."""
@@ -68,7 +80,7 @@ class Table:
         found = re.fullmatch(f"{corner} *: *{corner}", cells.upper())
         if not found:
             raise InputError(f"range must look like B2:K20; got {cells!r}.")
-        left, right = sorted(_column_number(found[k]) for k in (1, 3))
+        left, right = sorted(column_number(found[k]) for k in (1, 3))
         top, bottom = sorted(int(found[k]) for k in (2, 4))
         table = self.whole()
         kept = [k for k, line in enumerate(table.lines) if top <= line <= bottom]
@@ -79,7 +91,7 @@ class Table:
         return replace(table, rows=rows, lines=lines, comments=[], first_column=left - 1)
 
 
-def _column_number(letters: str) -> int:
+def column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**k for k, letter in enumerate(reversed(letters)))
 
 

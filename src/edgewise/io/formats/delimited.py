@@ -17,7 +17,7 @@ from edgewise.io.lines import link_lines
 from edgewise.io.links import Links, from_links
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import Source, parsing
-from edgewise.io.table import HEAD_ROWS, Fields, Table
+from edgewise.io.table import HEAD_ROWS, Fields, Request, Table
 from edgewise.network import Network
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist", ".el")
@@ -147,11 +147,21 @@ class _LongText:
     data: bytes
     separator: str
 
-    def fields(self, line: int, width: int, names: list[int], weight: int | None) -> Fields | None:
+    def fields(self, request: Request) -> Fields | Table | None:
         from edgewise.io.scan import scan
 
-        start = _line_start(self.data, line - 1)
-        return scan(self.data, start, self.separator, width, names, weight)
+        if not self.separator.isascii():
+            return None
+        data = self.data
+        found = scan(data, _line_start(data, request.line - 1), self.separator, request)
+        if isinstance(found, Fields):
+            return found
+        line = data[found : data.find(b"\n", found) + 1 or len(data)].decode().rstrip("\n")
+        if _ends_in_quotes(line, self.separator):
+            return None
+        snag = _table([line], self.separator)
+        snag.lines = [data.count(b"\n", 0, found) + 1] * len(snag.rows)
+        return snag
 
     def table(self) -> Table:
         return _table(self.data.decode().split("\n"), self.separator)

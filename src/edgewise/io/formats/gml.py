@@ -3,7 +3,7 @@
 import re
 
 from edgewise.convert import Parts
-from edgewise.io.graphs import graph_parts
+from edgewise.io.graphs import from_networkx, graph_parts
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import Source, parsing
 
@@ -26,4 +26,4 @@ def parse(source: Source, options: ReadOptions) -> Parts:
     text = _BARE_EXPONENT.sub(lambda found: found[1] or found[2] + ".0", text)
     with parsing("GML"):
         graph = nx.parse_gml(text, label=None)
-    return graph_parts(graph, options)
+    return graph_parts(from_networkx(graph), options, options.kind)

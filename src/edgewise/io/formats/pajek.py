@@ -1,0 +1,154 @@
+"""Pajek: one or two modes, as edges, arcs, lists or a matrix."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edgewise.convert import Parts, is_symmetric
+from edgewise.errors import InputError
+from edgewise.io.cells import is_number, narrowed, to_numbers
+from edgewise.io.links import summed, undirected
+from edgewise.io.options import ReadOptions
+from edgewise.io.source import MAX_NODES, Source, check_size
+
+SUFFIXES = (".net", ".paj")
+
+_VERTEX = re.compile(r'(\S+)\s*(?:"([^"]*)"|(\S+))?')
+_LINKS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
+
+
+@dataclass
+class _Section:
+    name: str
+    heading: list[str]
+    line: int
+    lines: list[tuple[int, str]] = field(default_factory=list)
+
+
+def recognises(source: Source) -> bool:
+    return bool(re.search(r"(^|[\r\n])[ \t]*\*vertices\s+\d", source.opening))
+
+
+def parse(source: Source, options: ReadOptions) -> Parts:
+    sections, extras = _sections(source.text)
+    if [section.name for section in sections].count("vertices") != 1:
+        raise InputError("A Pajek file must hold one network, with one *Vertices line.")
+    vertices = next(section for section in sections if section.name == "vertices")
+    size, first_mode = _sizes(vertices)
+    names = _names(vertices, size)
+    filled = [section for section in sections if section.name in _LINKS and section.lines]
+    forms = {section.name.removesuffix("list") for section in filled}
+    directed = bool(forms - {"edges"})
+    blocks, notes = [], [f"Summed {len(filled)} sections of links."] if len(filled) > 1 else []
+    for section in filled:
+        i, j, w = _links(section, size, first_mode)
+        blocks.append((i, j, w))
+        if directed and not first_mode and section.name.startswith("edges"):
+            notes.append("Read each edge as two arcs, since the file has arcs too.")
+            blocks.append((j[i != j], i[i != j], w[i != j]))
+    i, j, w = (np.concatenate([np.empty(0, int), *(b[k] for b in blocks)]) for k in range(3))
+    weights = None if options.weight == "none" and "matrix" not in forms else narrowed(w)
+    if first_mode:
+        i, j = np.minimum(i, j), np.maximum(i, j) - first_mode
+        if (i >= first_mode).any() or (j < 0).any():
+            raise InputError(f"A link stays within one mode; the first is nodes 1 to {first_mode}.")
+        parts = summed(i, j, weights, (first_mode, size - first_mode))
+        parts.kind = "bipartite"
+        parts.row_names, parts.column_names = names[:first_mode], names[first_mode:]
+    else:
+        parts = summed(i, j, weights, (size, size))
+        parts = parts if directed else undirected(parts)
+        symmetric = not directed or (forms == {"matrix"} and is_symmetric(parts.matrix))
+        parts.kind = "undirected" if symmetric else "directed"
+        parts.row_names = parts.column_names = names
+    parts.attributes = {name: x for name, x in extras.items() if len(x) == size}
+    parts.notes = notes + parts.notes
+    return parts
+
+
+def _sections(text: str) -> tuple[list[_Section], dict[str, np.ndarray]]:
+    """The network's sections, and the partitions and vectors of a project file."""
+    sections = [_Section("network", [], 0)]
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line.startswith("*"):
+            name, *heading = line[1:].split() or [""]
+            previous = sections[-1]
+            if name.lower() != "vertices" or previous.name == "network" or previous.lines:
+                sections.append(_Section(name.lower(), heading, number))
+        elif line and not line.startswith(("%", "#")):
+            sections[-1].lines.append((number, line))
+    extras = {}
+    for section in sections:
+        if section.name in ("partition", "vector"):
+            cells = [(n, cell) for n, line in section.lines for cell in line.split()]
+            extras[" ".join(section.heading) or section.name] = narrowed(_numbers(cells))
+        elif section.name not in (*_LINKS, "network", "vertices", "permutation", "cluster"):
+            raise InputError(
+                f"Line {section.line} starts an unknown section, *{section.name[:40]}."
+            )
+    return sections, extras
+
+
+def _sizes(vertices: _Section) -> tuple[int, int]:
+    numbers = vertices.heading[:2]
+    if not numbers or not all(x.isdecimal() and len(x) < 30 for x in numbers):
+        raise InputError(f"Line {vertices.line} must give the number of vertices.")
+    size, first_mode = [*map(int, numbers), 0][:2]
+    check_size(size, MAX_NODES, "nodes")
+    check_size(first_mode, size, "nodes of the first mode")
+    return size, first_mode
+
+
+def _names(vertices: _Section, size: int) -> np.ndarray:
+    found = [(n, match) for n, line in vertices.lines if (match := _VERTEX.match(line))]
+    if not found:
+        return np.arange(1, size + 1)
+    places = _nodes([(n, match[1]) for n, match in found], size)
+    if len(set(places.tolist())) < len(places):
+        raise InputError("A vertex is listed twice. Is an *Edges or *Arcs line missing?")
+    check_size(size, 10**6 + 100 * len(found), "nodes, and names few of them")
+    names = np.arange(1, size + 1).astype(object)
+    names[places] = [(match[2] or match[3] or match[1]).strip() for _, match in found]
+    return names
+
+
+def _nodes(cells: list[tuple[int, str]], size: int) -> np.ndarray:
+    ids = np.array([int(x) if x.isdecimal() and len(x) < 18 else 0 for _, x in cells], int)
+    for at in np.flatnonzero((ids < 1) | (ids > size))[:1]:
+        line, cell = cells[at]
+        raise InputError(f"{cell[:40]!r} on line {line} is no vertex; they run from 1 to {size}.")
+    return ids - 1
+
+
+def _numbers(cells: list[tuple[int, str]]) -> np.ndarray:
+    values = to_numbers([cell for _, cell in cells], None, None)
+    for at in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise InputError(f"{cells[at][1][:40]!r} on line {cells[at][0]} is not a number.")
+    return values
+
+
+def _links(section: _Section, size: int, first_mode: int) -> tuple[np.ndarray, ...]:
+    """Sources, targets and weights."""
+    rows = [(n, line.split()) for n, line in section.lines]
+    if section.name == "matrix":
+        m, n = (first_mode, size - first_mode) if first_mode else (size, size)
+        values = _numbers([(line, cell) for line, row in rows for cell in row])
+        if len(values) != m * n:
+            raise InputError(f"The matrix at line {section.line} needs {m} x {n} numbers.")
+        i, j = np.nonzero(values.reshape(m, n))
+        return i, j + first_mode, values[values != 0]
+    if section.name.endswith("list"):
+        rows = [(n, [row[0].lstrip("-"), x.lstrip("-")]) for n, row in rows for x in row[1:]]
+    rows = [(n, row[1:] if row[0].endswith(":") else row) for n, row in rows]
+    for line, row in rows:
+        if len(row) < 2:
+            raise InputError(f"Line {line} needs two vertices.")
+    i, j = (_nodes([(n, row[k]) for n, row in rows], size) for k in (0, 1))
+    return i, j, _numbers([(n, _weight(row)) for n, row in rows])
+
+
+def _weight(row: list[str]) -> str:
+    """Drawing options, such as ``c Blue``, and [times] may stand where the weight would."""
+    absent = len(row) < 3 or row[2].startswith("[") or (len(row) > 3 and not is_number(row[2]))
+    return "1" if absent else row[2]
