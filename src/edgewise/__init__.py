@@ -33,6 +33,7 @@ _HOMES = {
     "CompositeSBM": "models.composite_sbm",
     "CompositeGraphon": "models.composite_graphon",
     "cluster": "fit.clustering",
+    "misclustered": "fit.misclustering",
     "fit_blocks": "fit.blocks",
     "fit_graphon": "fit.graphon",
     "fit_dependence": "fit.dependence",

@@ -12,11 +12,12 @@ def kmeans(
     *,
     restarts: int = 4,
     exact: bool = False,
+    trusted: np.ndarray | None = None,
 ) -> np.ndarray:
     """Labels from 0 to k - 1 for the rows of ``points``, with every label in use.
 
     The restarts see a subsample. With ``exact`` the best of them is then run to a fixed point on
-    all the rows.
+    all the rows. Rows that are not ``trusted`` get a label but have no say in the centres.
 
     >>> labels = kmeans(np.array([[0.0], [0.1], [5.0]]), 2, np.random.default_rng(0))
     >>> bool(labels[0] == labels[1] != labels[2])
@@ -28,9 +29,12 @@ def kmeans(
     if k == 1 or k >= n:
         return np.arange(n) % k
     columns = sample = np.array(points.T, np.float32, order="C")
-    size = max(4000, 100 * k)
-    if n > size:
-        sample = columns.take(rng.choice(n, size, replace=False), axis=1)
+    pool = np.arange(n) if trusted is None or trusted.sum() < k else np.flatnonzero(trusted)
+    size = max(4000, min(100 * k, 10_000), 2 * k)
+    if len(pool) > size:
+        pool = rng.choice(pool, size, replace=False)
+    if len(pool) < n:
+        sample = columns.take(pool, axis=1)
     labels = np.zeros(n, np.int32)
     best, least = np.empty(0), np.inf
     for draws in rng.random((restarts, k, 2 + int(np.log(k)))):

@@ -76,3 +76,12 @@ class Graph:
     def by_side(self, values: np.ndarray) -> list[np.ndarray]:
         """Per-node values, cut into one view for each side."""
         return [values[: self.sides[0]], values[self.sides[0] :]][: len(self.sides)]
+
+    def without_isolated(self) -> Graph:
+        """The graph on the nodes that have a link, in their order."""
+        linked = self.degrees > 0
+        if linked.all():
+            return self
+        places = (np.cumsum(linked) - 1).astype(np.uint32)
+        sides = tuple(int(side.sum()) for side in self.by_side(linked))
+        return Graph(self.starts[np.append(linked, True)], places[self.neighbours], sides)

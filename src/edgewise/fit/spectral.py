@@ -51,17 +51,23 @@ def spectrum(graph: Graph, width: int | None, rng: np.random.Generator) -> Spect
     """
     branching = _branching(graph)
     scale = ((graph.degrees + max(branching - 1, 0.25)) ** -0.5).astype(np.float32)
-    edge = _noise_edge(graph, branching, scale)
+    shift, edge = _noise(graph, branching, scale)
     most = min(width or MOST_VECTORS, MOST_VECTORS)
     steps = min(graph.n, 100 + (8 if graph.bipartite else 5) * most)
+    seen = last_find = 0
     for tridiagonal, remainder, basis in _lanczos(_product(graph, scale), graph.n, steps, rng):
         values, mixes = np.linalg.eigh(tridiagonal)
+        values += shift
         strength = values if graph.bipartite else np.abs(values) + 1e-5 * np.sign(values)
         order = np.argsort(-strength)
-        wanted = order[: most if width else min(most, int((strength > edge).sum()) + 1)]
+        clear = int((strength > edge).sum())
+        wanted = order[: most if width else min(most, clear + 1)]
+        if clear > seen:
+            seen, last_find = clear, len(basis)
+        patience = _patience(graph.n, last_find, strength[order[max(clear - 1, 0)]] / edge)
         errors = remainder * np.abs(mixes[-1, wanted])
         settled = errors <= _TOLERANCE * np.maximum(strength[wanted], edge)
-        if len(basis) > 2 * len(wanted) + 8 and settled.all():
+        if settled.all() and len(basis) > (2 * most if clear >= most else patience):
             break
     if not graph.bipartite:  # a caller may want assortative groups only
         rising = order[values[order] > 0][: len(wanted)]
@@ -70,21 +76,34 @@ def spectrum(graph: Graph, width: int | None, rng: np.random.Generator) -> Spect
     return Spectrum(values[wanted].astype(np.float32), vectors, scale, edge)
 
 
+def _patience(n: int, last_find: int, weakest: float) -> float:
+    """Steps after which no further eigenvalue is likely to come out of the noise.
+
+    One that is ``weakest`` times the edge grows by arccosh(weakest) a step on a log scale, and the
+    near twin of one already found starts about e^8 behind it.
+    """
+    return max(5 * np.log(n), last_find + min(4 + 8 / np.arccosh(max(weakest, 1.001)), 40))
+
+
 def _branching(graph: Graph) -> float:
     """The mean number of further links at the end of a link: r^2."""
     excess = [d @ (d - 1) / max(d.sum(), 1) for d in graph.by_side(graph.degrees)]
     return max(float(np.prod(excess) ** (1 / len(excess))), 1.0)
 
 
-def _noise_edge(graph: Graph, branching: float, scale: np.ndarray) -> float:
-    """1/r, less what links near certainty take from the variance, plus a margin for chance."""
+def _noise(graph: Graph, branching: float, scale: np.ndarray) -> tuple[float, float]:
+    """How far the empty diagonal lowers all eigenvalues, and the edge of the noise.
+
+    The edge is 1/r, less what likely links take from the variance, plus a margin for chance.
+    """
     degrees = graph.by_side(graph.degrees)
     weights = graph.by_side(graph.degrees * scale**2)
     typical = [d @ w / max(w.sum(), 1e-9) for d, w in zip(degrees, weights, strict=True)]
     chance = min(typical[0] * typical[-1] / max(degrees[0].sum(), 1), 0.9)
     linked = max(np.count_nonzero(graph.degrees), 1)
-    margin = 1 + 1.0 * linked ** (-2 / 3) + 0.002
-    return float(margin * np.sqrt((1 - chance) / branching))
+    tracy_widom = 1.5 * linked ** (-2 / 3) * (1 - 1 / branching)
+    shift = 0 if graph.bipartite else chance * np.mean(scale**2)
+    return float(shift), float((1.002 + tracy_widom) * np.sqrt((1 - chance) / branching))
 
 
 def _product(graph: Graph, scale: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

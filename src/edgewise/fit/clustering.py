@@ -1,0 +1,224 @@
+"""Groups of nodes that link alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from edgewise.errors import InputError, check_choice, check_count
+from edgewise.fit.kmeans import fill_empty, kmeans
+from edgewise.fit.laplacian import laplacian_embedding
+from edgewise.fit.least_squares import (
+    block_counts,
+    block_counts_bipartite,
+    in_order_of_appearance,
+    join_sides,
+    link_ends,
+)
+from edgewise.fit.prepare import Graph, presence
+from edgewise.fit.saturation import beyond_degrees
+from edgewise.fit.spectral import MOST_VECTORS, Spectrum, spectrum
+from edgewise.fit.starts import likeliest_labels
+from edgewise.network import Network
+from edgewise.parallel import ANALYSIS_SEED, Seed, generator
+from edgewise.results import Result, Row, row
+from edgewise.text import counted
+
+if TYPE_CHECKING:
+    from edgewise.models.base import Model
+
+METHODS = ("auto", "laplacian")
+MOST_GROUPS = 2000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Clustering(Result):
+    """The groups that `cluster` found. Its table gives each group's share of the nodes."""
+
+    labels: np.ndarray
+    """Each node's group, counted from 0. If bipartite: rows, then columns, each side from 0."""
+    k: int | tuple[int, int]
+    """The number of groups on each side; a pair only where a pair was asked for."""
+    method: str
+    network: Network
+    embedding: np.ndarray | None
+    """With ``method="laplacian"``, the eigenvectors that k-means was run on."""
+    notes: tuple[str, ...]
+
+    @property
+    def node_names(self) -> tuple[str, ...]:
+        """Names of the nodes, in the order of ``labels``."""
+        return self.network.node_names
+
+    @property
+    def row_labels(self) -> np.ndarray:
+        """The groups of the rows; of all nodes, in a one-mode network."""
+        return self.labels[: self.network.shape[0]]
+
+    @property
+    def column_labels(self) -> np.ndarray:
+        """The groups of the columns; of all nodes, in a one-mode network."""
+        return self.labels[-self.network.shape[1] :]
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """The share of pairs linked, between each two groups; 0 where there is no pair."""
+        adjacency = presence(self.network)[0]
+        rows, columns = self.row_labels, self.column_labels
+        if self.network.kind == "bipartite":
+            ks = rows.max() + 1, columns.max() + 1
+            links, pairs = block_counts_bipartite(adjacency, rows, columns, *ks)
+        else:
+            links, pairs = block_counts(adjacency, rows, rows.max() + 1)
+        shares = links / np.maximum(pairs, 1)
+        shares.flags.writeable = False
+        return shares
+
+    @cached_property
+    def model(self) -> Model:
+        """The block model with these groups' shares and probabilities, and no degree correction."""
+        from edgewise.models.bipartite import LatentBlockModel
+        from edgewise.models.composite_sbm import CompositeSBM
+
+        rows, columns = (np.bincount(x) / len(x) for x in (self.row_labels, self.column_labels))
+        if self.network.kind == "bipartite":
+            return LatentBlockModel(self.probabilities, rows, columns, family="bernoulli")
+        return CompositeSBM(self.probabilities, rows)
+
+    def rows(self) -> list[Row]:
+        sides = {"group": self.labels}
+        if self.network.kind == "bipartite":
+            sides = {"row group": self.row_labels, "column group": self.column_labels}
+        return [
+            row(f"{name} {group}", size / len(labels), method=self.method, count=size)
+            for name, labels in sides.items()
+            for group, size in enumerate(np.bincount(labels))
+        ]
+
+
+def cluster(
+    data: Any,
+    k: int | tuple[int, int] | None = None,
+    method: str = "auto",
+    *,
+    kind: str | None = None,
+    rng: Seed = ANALYSIS_SEED,
+) -> Clustering:
+    """Split the nodes into groups that link alike, whether to their own group or to others.
+
+    Parameters
+    ----------
+    data
+        A network. Only the presence of links is used; the notes say what was ignored.
+    k
+        The number of groups; if bipartite, that of each side, or (row groups, column groups).
+        By default, the number of eigenvalues that stand clear of the noise, which is 1 for a
+        network with no structure beyond its degrees.
+    method
+        "auto": a regularised spectral start, refined under a degree-corrected block model by
+        likelihood sweeps and, where labels stay in doubt, belief propagation. "laplacian": k-means
+        on k eigenvectors of D^(-1/2) A D^(-1/2), as in section 6.1 of Wu, Olhede and Wolfe,
+        "Tractably Modelling Dependence in Networks Beyond Exchangeability".
+    kind
+        The kind of network, where ``data`` leaves it open.
+    rng
+        The seed of the starts.
+
+    Examples
+    --------
+    >>> two_cliques = np.kron(np.eye(2), 1 - np.eye(5))
+    >>> cluster(two_cliques).labels.tolist()
+    [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]
+    """
+    check_choice("method", method, METHODS)
+    net, random = Network(data, kind), generator(rng)
+    adjacency, converted = presence(net)
+    graph = Graph.of(adjacency, bipartite=net.kind == "bipartite")
+    ks, notes = _check_k(k, graph), list(converted)
+    linked, found, embedding = graph.without_isolated(), None, None
+    if linked.n and (ks is None or (method == "auto" and max(ks) > 1)):
+        found = spectrum(linked, max(ks) if ks else None, random)
+        found = found if ks else beyond_degrees(linked, found)
+    if ks is None:
+        ks = (min(found.rank, *linked.sides) if found else 1,) * len(graph.sides)
+        notes.append(_why_this_k(ks[0]))
+    if not linked.n:
+        labels = [np.arange(n) % count for n, count in zip(graph.sides, ks, strict=True)]
+        notes.append("The network has no links, so nothing tells its nodes apart.")
+    elif method == "laplacian":
+        embedding = laplacian_embedding(graph, min(ks), random)
+        sides = zip(graph.by_side(embedding), ks, strict=True)
+        labels = [kmeans(x, count, random, restarts=10, exact=True) for x, count in sides]
+    else:
+        labels = _label_all(graph, linked, found, ks, random)
+    if 0 < linked.n < graph.n:
+        notes.append(f"No link tells the group of {counted(graph.n - linked.n, 'isolated node')}.")
+    if k is not None and found and 1 == found.rank < min(ks):
+        notes.append("No groups stand clear of the noise, so these may reflect degrees or chance.")
+    shown = (ks[0], ks[1]) if np.ndim(k) else ks[0]  # type: ignore[arg-type]
+    return Clustering(_numbered(graph, labels, ks), shown, method, net, embedding, tuple(notes))
+
+
+def _check_k(k: Any, graph: Graph) -> tuple[int, ...] | None:
+    """The number of groups on each side."""
+    if min(graph.sides) == 0:
+        raise InputError("The network has no nodes to cluster.")
+    if k is None:
+        return None
+    is_pair = graph.bipartite and isinstance(k, tuple | list) and len(k) == 2
+    ks = tuple(check_count("k", x) for x in (k if is_pair else [k] * len(graph.sides)))
+    nouns = ("row", "column") if graph.bipartite else ("node",)
+    for count, n, noun in zip(ks, graph.sides, nouns, strict=True):
+        if count > min(n, MOST_GROUPS):
+            raise InputError(
+                f"Cannot make {count:,} groups of {counted(n, noun)}. "
+                f"Give k of at most {min(n, MOST_GROUPS):,}."
+            )
+    return ks
+
+
+def _why_this_k(k: int) -> str:
+    if k == 1:
+        return "Chose k = 1: no groups stand clear of the noise, once degrees are allowed for."
+    if k == MOST_VECTORS:
+        return f"Chose k = {k}, the most that is ever chosen. There may be more: give k."
+    return f"Chose k = {k}, the number of eigenvalues that stand clear of the noise."
+
+
+def _label_all(
+    graph: Graph,
+    linked: Graph,
+    found: Spectrum | None,
+    ks: tuple[int, ...],
+    rng: np.random.Generator,
+) -> list[np.ndarray]:
+    """Labels for each side; the nodes with no link join the largest group."""
+    if found is None or max(ks) == 1:
+        return [np.zeros(n, np.int64) for n in graph.sides]
+    possible = tuple(map(min, ks, linked.sides))
+    labels = []
+    parts = zip(
+        linked.by_side(likeliest_labels(linked, found, possible, rng)),
+        (0, possible[0]),
+        strict=False,
+    )
+    for (known, first), degrees in zip(parts, graph.by_side(graph.degrees), strict=True):
+        side = np.full(len(degrees), np.bincount(known - first).argmax())
+        side[degrees > 0] = known - first
+        labels.append(side)
+    return labels
+
+
+def _numbered(graph: Graph, labels: list[np.ndarray], ks: tuple[int, ...]) -> np.ndarray:
+    """Groups numbered as they appear; a column group takes the number of its row group."""
+    sides = [in_order_of_appearance(fill_empty(x, k)) for x, k in zip(labels, ks, strict=True)]
+    if graph.bipartite and ks[0] == ks[1] > 1 and len(graph.neighbours):
+        from scipy.optimize import linear_sum_assignment
+
+        links = link_ends(graph, join_sides(sides, ks), sum(ks))[ks[0] :, : ks[0]]
+        excess = links - np.outer(links.sum(axis=1), links.sum(axis=0)) / links.sum()
+        sides[1] = linear_sum_assignment(excess, maximize=True)[1][sides[1]]
+    return np.concatenate(sides)
