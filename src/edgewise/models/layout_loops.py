@@ -1,0 +1,118 @@
+"""Compiled loops that turn ranks into pairs, and pairs into a sparse matrix."""
+
+import numpy as np
+
+from edgewise.jit import jit
+
+
+@jit
+def _line_start(line: int, n: int, dj: int) -> int:
+    return line * (2 * n - 1 - line) >> 1 if dj else line * (line + 1) >> 1
+
+
+@jit
+def _line_of(rank: int, n: int, dj: int) -> int:
+    low, high = 0, n - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if _line_start(middle, n, dj) <= rank:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@jit
+def follow_lines(starts: np.ndarray, width: int, n: int, di: int, dj: int) -> np.ndarray:
+    """The ends of ``width`` pairs from each of the rising ``starts``, under a straight order.
+
+    A rank beyond either end of the order stands for the pair at that end.
+    """
+    ends = np.empty((2, len(starts) * width), np.int64)
+    last = (n * (n - 1) >> 1) - 1
+    line = _line_of(starts[0], n, dj)
+    begin, stop = _line_start(line, n, dj), _line_start(line + 1, n, dj)
+    for lane in range(len(starts)):
+        for offset in range(width):
+            rank = min(max(starts[lane] + offset, 0), last)
+            while rank >= stop:
+                line += 1
+                begin, stop = stop, _line_start(line + 1, n, dj)
+            while rank < begin:
+                line -= 1
+                begin, stop = _line_start(line, n, dj), begin
+            at = np.uint64(lane * width + offset)
+            ends[0, at] = (rank - begin) if di else line
+            ends[1, at] = line + 1 + (rank - begin) * dj
+    return ends
+
+
+@jit
+def look_up(table: np.ndarray, labels: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """``table[labels[i], labels[j]]`` in one pass."""
+    values = np.empty(len(i), table.dtype)
+    for at in range(len(i)):
+        values[at] = table[labels[np.uint64(i[at])], labels[np.uint64(j[at])]]
+    return values
+
+
+@jit
+def count_bands(i: np.ndarray, j: np.ndarray, shift: int, counts: np.ndarray) -> None:
+    """Add to ``counts`` the entries that fall in each band of ``2**shift`` rows."""
+    for at in range(len(i)):
+        counts[np.uint64(i[at] >> shift)] += 1
+        counts[np.uint64(j[at] >> shift)] += 1
+
+
+@jit
+def deal_to_bands(
+    i: np.ndarray,
+    j: np.ndarray,
+    shift: int,
+    cursors: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+) -> None:
+    """Append both entries of each edge to their bands; ``rows`` count from the band's first."""
+    mask = (1 << shift) - 1
+    for at in range(len(i)):
+        low, high = i[at], j[at]
+        place = np.uint64(cursors[np.uint64(low >> shift)])
+        cursors[np.uint64(low >> shift)] += 1
+        rows[place], columns[place] = low & mask, high
+        place = np.uint64(cursors[np.uint64(high >> shift)])
+        cursors[np.uint64(high >> shift)] += 1
+        rows[place], columns[place] = high & mask, low
+
+
+@jit
+def settle_band(
+    rows: np.ndarray, columns: np.ndarray, first_row: int, outward: bool, degrees: np.ndarray
+) -> None:
+    """Group a band's ``columns`` by row, in place, and fill in its ``degrees``.
+
+    A row's entries come in rising order or, if ``outward``, by rising distance from the diagonal.
+    """
+    dealt = columns.copy()
+    for row in rows:
+        degrees[row] += 1
+    cursors = np.empty((len(degrees), 2), np.uint32)
+    total = 0
+    for row in range(len(degrees)):
+        cursors[row, 0] = total
+        total += degrees[row]
+    if not outward:
+        for at in range(len(rows)):
+            place = cursors[rows[at], 0]
+            cursors[rows[at], 0] = place + 1
+            columns[place] = dealt[at]
+        return
+    for at in range(len(rows)):
+        cursors[rows[at], 0] += dealt[at] < first_row + rows[at]
+    for row in range(len(degrees)):
+        cursors[row, 1] = cursors[row, 0] - 1
+    for at in range(len(rows)):
+        left = np.int64(dealt[at] < first_row + rows[at])
+        place = cursors[rows[at], left]
+        cursors[rows[at], left] = place + 1 - 2 * left
+        columns[place] = dealt[at]

@@ -1,0 +1,85 @@
+"""Checks of the one-mode models' parameters. Each refusal names the entry at fault."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from edgewise.errors import InputError
+
+_SHAPES = {0: "a number", 1: "a list of numbers", 2: "a matrix of numbers"}
+
+
+def numbers(
+    name: str, given: Any, low: float = 0, high: float = 1, *, ndim: tuple[int, ...] = ()
+) -> np.ndarray:
+    """A float copy of ``given``, with one of ``ndim`` dimensions, from ``low`` to ``high``."""
+    demand = f"{name} must be {' or '.join(_SHAPES[d] for d in ndim) or 'numbers'}"
+    try:
+        array = np.asarray(given)
+    except ValueError as error:
+        raise InputError(f"{demand}, with rows of one length.") from error
+    if array.dtype.kind not in "biuf" or (ndim and array.ndim not in ndim):
+        raise InputError(f"{demand}; got {brief(given)}.")
+    array = array.astype(np.float64, order="C")
+    if (at := _first_outside(array, low, high)) is not None:
+        where = list(at) if at else ""
+        raise InputError(f"{name}{where} is {array[at]:.10g}, but must lie in [{low:g}, {high:g}].")
+    return array
+
+
+def number(name: str, given: Any, low: float = 0, high: float = 1) -> float:
+    """One number from ``low`` to ``high``."""
+    return float(numbers(name, given, low, high, ndim=(0,)))
+
+
+def shares(name: str, given: Any) -> np.ndarray:
+    """Numbers of at least 0 that sum to 1."""
+    array = numbers(name, given, ndim=(1,))
+    if abs(array.sum() - 1) > 1e-6:
+        raise InputError(f"{name} must sum to 1, not {array.sum():.10g}. Divide them by their sum.")
+    return array / array.sum()
+
+
+def evaluate(
+    name: str, function: Any, *points: np.ndarray, low: float = 0, scale: float = 1
+) -> np.ndarray:
+    """A new array of ``scale`` times a user's function, which must lie from ``low`` to 1."""
+    values = np.empty(points[0].shape)
+    with np.errstate(all="ignore"):
+        try:
+            np.multiply(function(*points), np.float64(scale), out=values)
+        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
+            raise InputError(
+                f"{name} must take {'two arrays' if points[1:] else 'an array'} of numbers between "
+                f"0 and 1 and give a number for each entry, but it failed: {error} Write it with "
+                "numpy functions (np.where for if), or wrap it in np.vectorize."
+            ) from error
+    if (at := _first_outside(values, low, 1)) is not None:
+        factor = "" if scale == 1 else f"{scale:g} * "
+        where = ", ".join(f"{x[at]:.6g}" for x in points)
+        raise InputError(
+            f"{factor}{name}({where}) is {values[at]:.10g}, but must lie in [{low:g}, 1]. "
+            "Scale the function, or limit it with np.clip."
+        )
+    return values
+
+
+def _first_outside(array: np.ndarray, low: float, high: float) -> tuple[int, ...] | None:
+    if not array.size or low <= array.min() <= array.max() <= high:
+        return None
+    return tuple(np.argwhere(~((array >= low) & (array <= high)))[0].tolist())
+
+
+def brief(value: Callable[..., Any] | Any) -> str:
+    """A parameter in a few characters."""
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        if value.size > 36:
+            return f"<{' x '.join(f'{side:,}' for side in value.shape)} numbers>"
+        return f"[{', '.join(map(brief, value))}]" if value.ndim else brief(value[()])
+    text = f"{value:.6g}" if isinstance(value, float) else repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
