@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts
+from edgewise.errors import InputError
 from edgewise.io.links import undirected
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
@@ -17,6 +18,8 @@ from edgewise.text import counted, show
 def finish(piece: Piece, options: ReadOptions) -> Network:
     """Settle the kind, then exclude, transpose, cut, binarise and drop empty nodes, in turn."""
     parts = piece.parts
+    if isinstance(parts, InputError):
+        raise parts
     if (parts.kind, options.kind) == ("directed", "undirected") and sparse.issparse(parts.matrix):
         parts = undirected(parts)
         parts.notes.append("Ignored the directions of the links.")

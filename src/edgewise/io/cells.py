@@ -30,6 +30,11 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def is_error(cell: str) -> bool:
+    """Whether the cell is a spreadsheet's error, such as #DIV/0!."""
+    return cell.startswith("#") and cell.endswith(("!", "?"))
+
+
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
     return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell)) or (
@@ -39,7 +44,7 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether the cell is neither a number nor missing."""
-    return not is_number(cell) and not is_missing(cell)
+    return not (is_number(cell) or is_missing(cell) or is_error(cell))
 
 
 def decimal_mark(cells: Collection[str], separator: str | None) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from edgewise.errors import InputError
 from edgewise.io import vocabulary as words
-from edgewise.io.cells import is_missing, is_number, is_word
+from edgewise.io.cells import is_error, is_missing, is_number, is_word
 from edgewise.io.options import ReadOptions
 from edgewise.io.table import HEAD_ROWS, Table, find, listed
 from edgewise.io.vocabulary import means
@@ -71,7 +71,7 @@ class Grid:
 
 
 def _is_wordy(cells: list[str]) -> bool:
-    filled = Counter(cell for cell in cells if not is_missing(cell))
+    filled = Counter(cell for cell in cells if not is_missing(cell) and not is_error(cell))
     return 2 * sum(n for cell, n in filled.items() if not is_number(cell)) > filled.total()
 
 
@@ -87,12 +87,14 @@ def find_grid(table: Table, options: ReadOptions, by: str | None = None) -> Grid
         raise InputError("There are no data, only comments or blank cells.")
     lengths = Counter(map(len, rows[:HEAD_ROWS]))
     usual = max(lengths, key=lambda n: (lengths[n], n == len(rows[-1]), n))
-    end = len(rows) if table.bulk else _end_of_body(rows, lines, usual)
     given = table.header if options.header is None else options.header
-    asked = {
-        name.casefold() for name in (options.rows, options.columns, options.weight, by) if name
-    }
-    heads, start = _split_top(rows[:end], usual, given, {x for x in asked if not x.isdecimal()})
+    if table.header is None:
+        end = len(rows) if table.bulk else _end_of_body(rows, lines, usual)
+        chosen = (options.rows, options.columns, options.weight, by)
+        asked = {name.casefold() for name in chosen if name and not name.isdecimal()}
+        heads, start = _split_top(rows[:end], usual, given, asked - {"none"})
+    else:
+        heads, start, end = [0] if given else [], int(bool(given)), len(rows)
     notes = [
         f"Skipped {counted(len(skipped), 'line')} {where} the table: {listed(skipped, 2)}."
         for where, span in (("above", range(start)), ("below", range(end, len(rows))))
@@ -139,6 +141,8 @@ def _split_top(
             return [k], k + 1
     first = 0
     while first < len(top) - 1 and _is_title(top[first], top[first + 1], usual):
+        if is_number(top[first][-1]) and _is_odd_record(top[first], top[first + 1 :], 2):
+            break
         first += 1
     if given is False:
         return [], first
@@ -151,6 +155,8 @@ def _split_top(
     for k in range(first, min(len(top), first + 12)):
         row = [""] * (usual - len(top[k])) + top[k]
         cells = [row[j] for j in numeric]
+        if not given and _is_odd_record(top[k], below, usual - len(numeric)):
+            break
         if _filled(top[k]) > 1 and sum(map(is_word, cells)) > sum(map(is_number, cells)):
             heads.append(k)
             start = k + 1
@@ -163,6 +169,13 @@ def _split_top(
     if given or _is_header(top[first], top[first + 1 :], usual):
         return [first], first + 1
     return [], first
+
+
+def _is_odd_record(row: list[str], below: list[list[str]], name_columns: int) -> bool:
+    """A first link with a bad weight or a field too few is no heading: its names come again."""
+    if name_columns < 2 or len(row) > 5 or not row[0] or any(map(words.names_an_end, row)):
+        return False
+    return _recurs(list(filter(is_word, row)), [other for other in below if other != row])
 
 
 def _is_title(row: list[str], following: list[str], usual: int) -> bool:
@@ -180,15 +193,17 @@ def _is_header(row: list[str], below: list[list[str]], usual: int) -> bool:
     rest = [cell for cell in row[1:] if cell]
     if sum(map(words.names_an_end, row)) >= 2 and not any(map(is_number, row)):
         return not _recurs(row, below)
-    if not rest or len(set(rest)) < len(rest) or not below:
-        return False
     labels = [other[0] for other in below]
+    if not row[0] and len(rest) >= max(usual - 1, 1) and all(labels):
+        zeros = any("0" in other for other in below)
+        if zeros or len(set(rest)) == len(rest) or any(map(is_word, labels)):
+            return len(set(labels)) == len(labels) or any(map(is_word, labels))
+    if not row[0] or not rest or len(set(rest)) < len(rest) or not below:
+        return False
     if len(row) == usual - 1 and all(len(other) == usual for other in below):
-        return len(set(labels)) == len(labels) and usual > 2
-    if not row[0]:
-        return all(labels) and len(rest) >= usual - 2
+        return len(set(labels)) == len(labels) and usual > 2 and all(map(is_word, labels))
     if not all(cell.isdecimal() and len(cell) < 19 for cell in rest):
-        return any(means(words.LABEL, c) for c in row if c) and not _recurs(row, below)
+        return any(means(words.LABEL, c) for c in row if is_word(c)) and not _recurs(row, below)
     if len(rest) > 2 and rest == labels:
         return True
     if not is_word(row[0]) or len(set(labels)) < len(labels) or len(rest) < 2:
@@ -215,7 +230,9 @@ def _header_in_comment(table: Table, usual: int, given: bool | None) -> list[lis
         return []
     cut = None if table.separator == " " else table.separator
     cells = [cell.strip() for cell in table.comments[-1].lstrip("#% ").split(cut)]
-    return [cells] if len(cells) == usual and sum(map(words.names_an_end, cells)) >= 2 else []
+    tight = cut is not None and usual > 2 and f"{cut} " not in table.comments[-1]
+    named = sum(map(words.names_an_end, cells)) >= 2 or (tight and all(map(is_word, cells[1:])))
+    return [cells] if len(cells) == usual and named else []
 
 
 def _squared(

@@ -30,39 +30,45 @@ def is_matrix(grid: Grid, options: ReadOptions, by: str | None) -> bool:
         )
     wordy = [k for k in grid.wordy if k in used]
     weights = [k for k in used if k > max(wordy, default=-1)]
-    if options.rows:
-        return len(weights) > 1 or len(wordy) < 2
-    if _headings_name_links(grid, used, weights):
-        return False
-    if len(wordy) >= 2:
-        return len(weights) >= 3 and not any(means(words.WEIGHT, grid.heading(k)) for k in weights)
-    if wordy and wordy != used[:1]:
-        return len(weights) >= 3
-    if grid.header and not grid.heading(used[0]):
+    cornered = bool(grid.header) and not grid.heading(used[0])
+    if cornered and wordy[:1] == used[:1] and (len(wordy) < 3 or used[1] not in wordy):
         return True
-    if wordy:
-        labels = grid.sample(used[0])
-        if len(used) == 2 or len(used) > 4:
-            return len(used) > 4
-        return len(set(labels)) == len(labels) or not _are_ids(grid.sample(used[1]))
-    return _numbers_are_matrix(grid, used, options.kind)
-
-
-def _headings_name_links(grid: Grid, used: list[int], weights: list[int]) -> bool:
-    """Source and target do; so does user, item, rating. Plant, Bee1, Bee2, Bee3 does not."""
-    ends = [k for k in used if words.names_an_end(grid.heading(k))]
-    if len(ends) != 2 or (len(weights) > 5 and len(grid.wordy) != 2 and len(grid.rows) < _LONG):
+    if options.rows:
+        return len(used) - len(wordy) > 1 or len(wordy) < 2
+    if _headings_name_links(grid, used, wordy):
         return False
-    first, second = map(grid.heading, ends)
-    if all(k in grid.wordy for k in ends):
-        return len(weights) < 8
-    numbered = first[:-1] == second[:-1]
-    if numbered:
-        others = [grid.heading(k) for k in used if k not in ends]
-        return all(h and (means(words.WEIGHT, h) or means(words.TIME, h)) for h in others) and (
-            not grid.wordy
-        )
-    return len(weights) < 8 and all(k in grid.wordy or _are_ids(grid.sample(k)) for k in ends)
+    if wordy[:1] == used[:1] and used[1] not in wordy:
+        return _labels_lead_matrix(grid, used, wordy, by)
+    if wordy:
+        return len(weights) >= 3 and not any(means(words.WEIGHT, grid.heading(k)) for k in weights)
+    return cornered or _numbers_are_matrix(grid, used, options.kind)
+
+
+def _headings_name_links(grid: Grid, used: list[int], wordy: list[int]) -> bool:
+    """Source and target do; so does user, item, rating. Plant, Bee, Fly does not."""
+    ends = [k for k in used if words.names_an_end(grid.heading(k))]
+    others = [grid.heading(k) for k in used if k not in ends and k not in wordy]
+    if len(ends) != 2:
+        return False
+    if all(k in wordy for k in ends):
+        return len(others) < 8
+    if not all(k in wordy or _are_ids(grid.sample(k)) for k in ends):
+        return False
+    known = all(means(words.WEIGHT, name) or means(words.DESCRIPTOR, name) for name in others)
+    if any(means(words.TARGET, grid.heading(k)) for k in ends):
+        return len(others) < 8
+    return known and (not wordy or ends[0] in wordy or len(grid.rows) >= _LONG)
+
+
+def _labels_lead_matrix(grid: Grid, used: list[int], wordy: list[int], by: str | None) -> bool:
+    """Names, then numbers. In a list of links the names come again, and the numbers are ids."""
+    numbers = len(used) - len(wordy)
+    if numbers == 1 or numbers > 3:
+        return numbers > 3
+    labels, second = grid.names([*([grid.find(by)] if by else []), used[0]]), grid.sample(used[1])
+    if len(set(labels)) == len(labels):
+        return numbers == 3 or len(wordy) == 1
+    return len(wordy) == 1 and (not _are_ids(second) or second.count("0") > 0.3 * len(second))
 
 
 def _are_ids(cells: list[str]) -> bool:

@@ -141,7 +141,7 @@ def _compact(ends: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
 
 def _order(ends: list[np.ndarray], names: np.ndarray) -> Any:
     if all(map(_NUMERIC_ID.fullmatch, names)):
-        values = [float(name) if "." in name else int(name) for name in names]
+        values = [(float(name) if "." in name else int(name), name) for name in names]
         return sorted(range(len(names)), key=values.__getitem__)
     step, stop = len(ends), len(ends) * len(ends[0])
     first = np.full(len(names), stop)

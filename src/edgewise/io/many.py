@@ -23,6 +23,9 @@ from edgewise.io.table import Table, listed
 from edgewise.network import Network
 from edgewise.text import counted, printable
 
+_ABOUT = ("readme", "metadata", "references")
+"""Files of these names describe a folder's networks, and are none themselves."""
+
 
 class Networks(dict[str, Network]):
     """Networks by name, with what is known of each and what could not be read."""
@@ -188,7 +191,7 @@ def _folder(folder: str, found: Networks) -> list[str]:
         name: path
         for name, path in paths.items()
         if plain_name(name).suffix.lower() in suffixes or name.startswith("out.")
-        if not os.path.isdir(path) and plain_name(name).stem.lower() != "readme"
+        if not os.path.isdir(path) and plain_name(name).stem.lower() not in _ABOUT
     }
     if others := [name for name in names if name not in chosen]:
         found.notes.append(f"Passed over {listed(others)} in {folder}; a glob can name them.")

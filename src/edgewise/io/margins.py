@@ -24,9 +24,9 @@ def find_margins(
     for axis, what in enumerate(("row", "column")):
         effort = _named(words.EFFORT, names[axis], keep)
         totals = [k for k in _named(words.TOTAL, names[axis], keep) if k not in effort]
-        if 2 * len(effort) <= len(names[axis]):
+        if 2 * len(effort) <= len(names[axis]) and rows != columns:
             nodes[axis][effort] = False
-            notes += [f"Left out {what} {names[axis][k]!r} as sampling effort." for k in effort]
+            notes += [f"Left out {what} {names[axis][k]!r} as effort, not a node." for k in effort]
         last = len(names[axis]) - 1
         if last >= 2 and _named(words.PERHAPS_TOTAL, names[axis][last:], keep):
             totals.append(last)
@@ -48,6 +48,21 @@ def find_margins(
                 f"Give exclude={name!r} (--exclude), or keep={name!r} (--keep) if it is a node."
             )
     return nodes[0], nodes[1], notes
+
+
+def refuse_bare_totals(values: np.ndarray) -> None:
+    """With no names to go by, sums along both far edges are too much for chance."""
+    cells = np.nan_to_num(values, posinf=0)
+    body = cells[:-1, :-1]
+    if min(body.shape) < 2 or np.count_nonzero(body) < 4:
+        return
+    if _adds_up(cells[-1, :-1], body, counts=False) and _adds_up(
+        cells[:-1, -1], body.T, counts=False
+    ):
+        raise InputError(
+            "The last row and the last column are the sums of the others. Give the cells to read "
+            "as range= (--range), with or without them."
+        )
 
 
 def _named(pattern: re.Pattern[str], names: list[str], keep: Collection[str]) -> list[int]:

@@ -13,7 +13,14 @@ from edgewise.io import vocabulary as words
 from edgewise.io.cells import is_word, narrowed, to_numbers
 from edgewise.io.grid import Grid
 from edgewise.io.groups import constants, encode, split
-from edgewise.io.margins import find_margins
+from edgewise.io.labels import (
+    excluded_columns,
+    label_columns,
+    weight_columns,
+    with_blank_nodes,
+    without_serial_row,
+)
+from edgewise.io.margins import find_margins, refuse_bare_totals
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
 from edgewise.io.table import listed
@@ -55,25 +62,29 @@ class _Block:
 
 def read_matrix(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece]:
     """The matrix in the grid, or one for each value in the column ``by``."""
-    grid, numbered = _without_serial_row(grid)
+    grid, numbered = without_serial_row(grid)
     group = [grid.find(by)] if by else []
-    labels = _label_columns(grid, options, group, numbered)
+    labels = label_columns(grid, options, group, numbered)
+    grid = with_blank_nodes(grid, named_rows=bool(labels), ranged=bool(options.range))
     row_names = grid.names(labels) if labels else None
-    unwanted, excluded = _excluded_columns(grid, options, row_names or [])
-    columns = _weight_columns(grid, labels, {*group, *unwanted, *numbered})
+    unwanted, excluded = excluded_columns(grid, options, row_names or [])
+    columns = weight_columns(grid, labels, {*group, *unwanted, *numbered})
     aside = [k for k in grid.used if k not in {*labels, *group} and k not in columns]
     notes = [f"Left out {_columns(grid, aside)}."] if aside else []
-    rows = [
-        i for i in range(len(grid.rows)) if not row_names or row_names[i] not in options.exclude
-    ]
-    if row_names and (gone := set(row_names) & set(options.exclude)):
-        excluded |= gone
-        notes.append(f"Left out the rows named {listed(sorted(gone))}.")
+    gone = _excluded_rows(grid, options, row_names, unwanted)
+    rows = sorted(set(range(len(grid.rows))) - set(gone))
+    if gone:
+        names = dict.fromkeys(row_names[i] if row_names else str(i + 1) for i in gone)
+        excluded |= set(names)
+        notes.append(f"Left out {'rows' if len(names) > 1 else 'row'} {listed(names)}.")
     block = _parse(grid, rows, list(columns), row_names, options)
     *nodes, found = find_margins(block.values, block.row_names, block.column_names, options.keep)
     block = block.take(*map(np.flatnonzero, nodes))
     notes = [*grid.notes, *notes, *found]
     _refuse_text(block)
+    _refuse_nameless(block)
+    if not (labels or grid.header or options.range):
+        refuse_bare_totals(block.values)
     stacked = bool(options.rows and (aside or group))
     if not by:
         return [Piece(_to_parts(block, options, notes, stacked), excluded=excluded)]
@@ -82,7 +93,11 @@ def read_matrix(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece]
     pieces = []
     for name, members in split(fields.codes[0], fields.labels, by):
         own, said = _own_columns(block, members)
-        parts = _to_parts(own, options, notes + said, stacked)
+        parts: Parts | InputError
+        try:
+            parts = _to_parts(own, options, notes + said, stacked)
+        except InputError as error:
+            parts = error
         facts = constants(fields, [grid.title(k) for k in described], members)
         pieces.append(Piece(parts, name, facts, set(excluded)))
     return pieces
@@ -92,96 +107,19 @@ def _columns(grid: Grid, columns: list[int]) -> str:
     return f"column{'s' if len(columns) > 1 else ''} {grid.titles(columns)}"
 
 
-def _without_serial_row(grid: Grid) -> tuple[Grid, list[int]]:
-    """Species are often numbered too, in a row and a column that cross at '#' or 'no.'."""
-    first = grid.rows[0]
-    numeric = [k for k in grid.used if k > max(grid.wordy, default=-1)]
-    if not grid.header or len(grid.rows) < 3 or len(numeric) < 3:
-        return grid, []
-    corner, serials = first[numeric[0]], [first[k] for k in numeric[1:] if first[k]]
-    if not (corner and means(words.SERIAL, corner)) or means(words.EFFORT, first[grid.used[0]]):
-        return grid, []
-    if len(set(serials)) < len(serials):
-        return grid, []
-    notes = [*grid.notes, f"Left out line {grid.lines[0]}, which numbers the columns."]
-    return replace(grid, rows=grid.rows[1:], lines=grid.lines[1:], notes=notes), numeric[:1]
-
-
-def _label_columns(
-    grid: Grid, options: ReadOptions, group: list[int], numbered: list[int]
+def _excluded_rows(
+    grid: Grid, options: ReadOptions, names: list[str] | None, columns: list[int]
 ) -> list[int]:
-    """The columns that name the rows."""
-    if options.rows:
-        return grid.find_joined(options.rows)
-    used = [k for k in grid.used if k not in group and grid.heading(k) not in options.exclude]
-    wordy = [k for k in grid.wordy if k in used]
-    if wordy and wordy[0] > used[len(used) // 2] and not grid.heading(used[0]) and grid.header:
-        return used[:1]
-    if len(wordy) == 1 or (wordy and numbered):
-        return wordy
-    if not wordy:
-        return used[:1] if used and _holds_row_ids(grid, used) else []
-    distinct = [k for k in wordy if len(set(grid.names([k]))) == len(grid.rows)]
-    if distinct and len(used) - len(wordy) > 4:
-        return distinct[-1:]
-    raise InputError(
-        f"Several columns hold names: {grid.titles(wordy)}. For a matrix, give the one that names "
-        "the rows as rows= (--rows), or join two as rows='A+B'; if it stacks several networks, "
-        "split it with by= (--by). For a list of links, give rows=, columns= and weight=."
-    )
-
-
-def _holds_row_ids(grid: Grid, used: list[int]) -> bool:
-    """Whether a first column of numbers names the rows."""
-    if not grid.header:
-        return False
-    heading, ids = grid.heading(used[0]), grid.names(used[:1])
-    if not heading or ids == [grid.heading(k) for k in used[1:]]:
-        return True
-    if len(set(ids)) < len(ids):
-        return False
-    if means(words.LABEL, heading) and not heading[-1].isdigit():
-        return True
-    return len(ids) > 3 and ids in ([str(k + base) for k in range(len(ids))] for base in (0, 1))
-
-
-def _excluded_columns(
-    grid: Grid, options: ReadOptions, row_names: list[str]
-) -> tuple[list[int], set[str]]:
-    columns, found = [], set()
-    for name in options.exclude:
-        hits = [k for k in grid.used if grid.heading(k).casefold() == name.casefold()]
-        if not hits and name not in row_names:
-            hits = [k for k in grid.used if str(k + 1) == name]
-        if hits:
-            columns += hits
-            found.add(name)
-    return columns, found
-
-
-def _weight_columns(grid: Grid, labels: list[int], unwanted: set[int]) -> dict[int, None]:
-    """The columns of numbers, past those that describe the rows. Keys, for quick look-up."""
-    free = [k for k in grid.used if k not in unwanted and k not in labels]
-    if labels and min(labels) < grid.used[-1]:
-        free = [k for k in free if k > min(labels)]
-    if grid.header:
-        while free and grid.heading(free[-1]) and free[-1] in grid.wordy:
-            free.pop()
-        while free and (free[0] in grid.wordy or _describes_rows(grid, free[0], labels)):
-            free.pop(0)
-    if not free:
-        raise InputError(
-            "No column of weights is left. For a list of links, give rows= and columns= "
-            "(--rows, --columns)."
-        )
-    return dict.fromkeys(free)
-
-
-def _describes_rows(grid: Grid, column: int, labels: list[int]) -> bool:
-    heading = grid.heading(column)
-    if len(heading) < 2 or not labels or not means(words.DESCRIPTOR, heading):
-        return False
-    return heading not in grid.names(labels)
+    """Rows named in ``exclude``, and in a one-mode matrix those of the excluded columns."""
+    if names:
+        unwanted = {*options.exclude, *filter(is_word, map(grid.heading, columns))}
+        return [i for i, name in enumerate(names) if name in unwanted]
+    if not columns or len(grid.rows) != len(grid.used) or options.kind == "bipartite":
+        return []
+    symmetric = [grid.names([k]) for k in grid.used] == [
+        [r[k] for k in grid.used] for r in grid.rows
+    ]
+    return list(map(grid.used.index, columns)) if options.kind or symmetric else []
 
 
 def _parse(
@@ -229,6 +167,18 @@ def _refuse_text(block: _Block) -> None:
         )
 
 
+def _refuse_nameless(block: _Block) -> None:
+    """Numbers with no name beside named ones are more often scratch work than a node."""
+    rows, columns = block.row_names or [], block.column_names or []
+    if "" in rows or "" in columns:
+        line = block.grid.lines[block.rows[rows.index("")]] if "" in rows else 0
+        place = f"Line {line}" if line else f"Column {block.columns[columns.index('')] + 1}"
+        raise InputError(
+            f"{place} has no name, though others have. Name it, or leave it out with range= "
+            "(--range) or exclude= (--exclude)."
+        )
+
+
 def _own_columns(block: _Block, members: np.ndarray) -> tuple[_Block, list[str]]:
     """One of several stacked matrices. A column wholly blank or NA in it is not its own."""
     written = ~np.isnan(block.values[members]).all(axis=0)
@@ -246,12 +196,12 @@ def _to_parts(block: _Block, options: ReadOptions, notes: list[str], stacked: bo
     if not block.values.size:
         raise InputError("No row or no column of weights is left.")
     square = block.values.shape[0] == block.values.shape[1]
-    one_mode = square and kind != "bipartite" and _same_nodes(rows, columns)
+    one_mode = square and kind != "bipartite" and _same_nodes(rows, columns, kind)
     notes = list(notes)
-    values = block.values
+    values, zeros = block.values, bool((block.values == 0).any())
     if one_mode:
-        values, kind = fill_triangle(values, kind, notes)
-    values = narrowed(_without_gaps(replace(block, values=values), options, notes))
+        values, kind = fill_triangle(values, kind, notes, named=bool(rows or columns))
+    values = narrowed(_without_gaps(replace(block, values=values), zeros, options, notes))
     if stacked and rows and len(set(rows)) < len(rows):
         notes.append(f"Pooled {counted(len(rows), 'line')} by summing those of one name.")
         codes, labels, _ = encode([rows])
@@ -261,6 +211,8 @@ def _to_parts(block: _Block, options: ReadOptions, notes: list[str], stacked: bo
     if one_mode and rows and columns and rows != columns and len(rows) == len(columns):
         notes.append("Matched the columns to the rows in order; their names differ in spelling.")
         columns = rows
+    if kind in ("undirected", "directed") and square:
+        _refuse_other_names(rows, columns, kind)
     parts = labelled(values, rows, columns, kind) if rows and columns else Parts(values)
     if not (rows and columns):
         parts.row_names, parts.column_names = rows, columns
@@ -273,28 +225,44 @@ def _to_parts(block: _Block, options: ReadOptions, notes: list[str], stacked: bo
     return mirrored(parts, kind)
 
 
-def _same_nodes(rows: list[str] | None, columns: list[str] | None) -> bool:
-    """Whether names allow that row k is column k. R writes 'A b' as 'A.b', and 1 as X1 or V1."""
+def _same_nodes(rows: list[str] | None, columns: list[str] | None, kind: str | None) -> bool:
+    """Whether names allow that row k is column k. R writes 'A b' as 'A.b', and '3c' as 'X3c'."""
     if not rows or not columns or rows == columns:
         return True
-    return all(
-        _letters(column) in (_letters(row), "x" + _letters(row))
-        or (row.isdecimal() and column == "V" + row)
-        for row, column in zip(rows, columns, strict=True)
-    ) and not all(map(str.isdecimal, rows))
+    if all(map(str.isdecimal, rows)) or all(map(str.isdecimal, columns)):
+        return False
+    pairs = [(_letters(row), _letters(column)) for row, column in zip(rows, columns, strict=True)]
+    if all(column in (row, "X" + row) for row, column in pairs):
+        return True
+    alike = all(row.casefold() == column.casefold() for row, column in pairs)
+    if alike and kind is None:
+        raise InputError(
+            "Rows and columns have the same names but for their case. Give kind='bipartite' "
+            "(--kind) if they are different nodes, else 'undirected' or 'directed'."
+        )
+    return alike
+
+
+def _refuse_other_names(rows: list[str] | None, columns: list[str] | None, kind: str) -> None:
+    """Names that partly agree cannot be matched by position, as V1, V2... can."""
+    if rows and columns and set(rows) & set(columns) and set(rows) != set(columns):
+        odd = listed(sorted(set(rows) ^ set(columns)), 4)
+        raise InputError(
+            f"A {kind} matrix needs the same names on both sides, but not all are: {odd}."
+        )
 
 
 def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name)).casefold()
+    return "".join(filter(str.isalnum, name))
 
 
-def _without_gaps(block: _Block, options: ReadOptions, notes: list[str]) -> np.ndarray:
+def _without_gaps(block: _Block, zeros: bool, options: ReadOptions, notes: list[str]) -> np.ndarray:
     """Blank cells are zeros where no zero is written; any other gap must be settled."""
     gaps = np.argwhere(np.isnan(block.values)).tolist()
     if not gaps:
         return block.values
     if options.missing is None:
-        grid, zeros = block.grid, bool((block.values == 0).any())
+        grid = block.grid
         for i, j in gaps:
             line = grid.lines[block.rows[i]]
             if grid.short.get(line, grid.width) <= block.columns[j] and (zeros or not grid.header):

@@ -71,6 +71,14 @@ class ReadOptions:
         self._check_cut()
         self._check_text()
 
+    def refuse_weight(self) -> None:
+        """For formats that hold one number for each link."""
+        if self.weight is not None:
+            raise InputError(
+                "This format has no columns for weight= (--weight) to choose from. To ignore the "
+                "weights, give binary=True (--binary)."
+            )
+
     def _normalised(self) -> dict[str, object]:
         """Positions may come as numbers, and one name may stand for a list of one."""
         changes: dict[str, object] = {}

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 from edgewise.convert import Parts
+from edgewise.errors import InputError
 
 
 @dataclass
 class Piece:
-    parts: Parts
+    parts: Parts | InputError
+    """Or why there are none: one bad network of a table loses none of the others."""
     name: str = ""
     """Its value in the column that the table was split by."""
     metadata: dict[str, str] = field(default_factory=dict)

@@ -94,11 +94,13 @@ def interpret(
             raise InputError(f"{(given or ['by'])[0]}= applies to tables, and this file is none.")
         pieces = [Piece(content)]
     for piece in pieces:
-        piece.parts.notes = notes + piece.parts.notes
+        if isinstance(piece.parts, Parts):
+            piece.parts.notes = notes + piece.parts.notes
     return pieces
 
 
 def _from_table(table: Table, options: ReadOptions, by: str | None) -> list[Piece]:
+    table = table.with_marks_as_ones()
     grid = find_grid(table, options, by)
     if from_comments(table.comments).positional or not is_matrix(grid, options, by):
         return read_records(grid, options, by)

@@ -24,6 +24,7 @@ from edgewise.text import counted
 def read_records(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece]:
     """The network in the grid, or one for each value in the column ``by``."""
     declared = from_comments(grid.table.comments)
+    _check_widths(grid)
     unwanted = [k for k in grid.used if grid.heading(k) and grid.heading(k) in options.exclude]
     group = [grid.find(by)] if by else []
     free = [k for k in grid.used if k not in unwanted + group]
@@ -114,7 +115,8 @@ def _fields_of_rows(
     _check_widths(grid)
     cells = [grid.names(columns) for columns in names]
     keep = np.array([bool(a and b) for a, b in zip(*cells[:2], strict=True)])
-    if len(keep) > 2 and not keep[-1] and means(words.TOTAL, cells[0][-1] + cells[1][-1]):
+    typed = grid.table.header is None
+    if typed and len(keep) > 2 and _ends_in_total(cells[0], cells[1]):
         grid.notes.append(f"Left out line {grid.lines[-1]}, which holds a total.")
         grid = replace(grid, rows=grid.rows[:-1], lines=grid.lines[:-1])
         cells, keep = [column[:-1] for column in cells], keep[:-1]
@@ -127,7 +129,7 @@ def _fields_of_rows(
                 "missing='zero' (--missing zero)."
             )
         grid.notes.append(f"Skipped {counted(int((~keep).sum()), 'record')} with a blank name.")
-    if grid.header:
+    if grid.header and typed:
         again = [
             a == grid.heading(names[0][0]) and b == grid.heading(names[1][0])
             for a, b in zip(*cells[:2], strict=True)
@@ -136,8 +138,24 @@ def _fields_of_rows(
             grid.notes.append(f"Skipped {counted(sum(again), 'repeat')} of the header.")
             keep &= ~np.array(again)
     fields = encode(cells)
+    if grid.header and typed and weight is not None:
+        _refuse_totals({*cells[0], *cells[1]}, options)
     weights = None if weight is None else _weights(grid, weight, keep, options)
     return Fields([codes[keep] for codes in fields.codes], fields.labels, weights)
+
+
+def _ends_in_total(first: list[str], second: list[str]) -> bool:
+    names = {first[-1], second[-1]} - {""}
+    once = first.count(first[-1]) == 1 or not first[-1]
+    return once and bool(names) and all(means(words.TOTAL, name) for name in names)
+
+
+def _refuse_totals(names: set[str], options: ReadOptions) -> None:
+    for name in sorted(names & {"Total", "TOTAL", "Subtotal"} - {*options.keep, *options.exclude}):
+        raise InputError(
+            f"Some records name {name!r}, as subtotals do. Give exclude={name!r} (--exclude), or "
+            f"keep={name!r} (--keep) if it is a node."
+        )
 
 
 def _check_widths(grid: Grid) -> None:
@@ -172,7 +190,13 @@ def _weights(grid: Grid, column: int, keep: np.ndarray, options: ReadOptions) ->
 def _check_first_line(grid: Grid, fields: Fields, ends: list[list[int]]) -> None:
     """With only words to go on, a first line is surely data if one of its names comes again."""
     first = [grid.rows[0][end[0]] for end in ends]
-    if any(map(is_number, grid.rows[0])) or len(fields.codes[0]) < 2:
+    count = len(fields.codes[0]) - 1
+    if count > 10 and first[1] == str(count) and first[0] == str(_count_nodes(fields)):
+        raise InputError(
+            f"The first line ({listed(first)}) could count the nodes and links, or be a link. Give "
+            "header=True (--header) to skip it, or header=False (--no-header)."
+        )
+    if any(map(is_number, grid.rows[0])) or not count:
         return
     if any((codes[1:] == own[0]).any() for codes in fields.codes[:2] for own in fields.codes[:2]):
         return
@@ -183,6 +207,10 @@ def _check_first_line(grid: Grid, fields: Fields, ends: list[list[int]]) -> None
         f"Is the first line ({listed(first)}) a header or a link? Give header=True (--header) or "
         "header=False (--no-header)."
     )
+
+
+def _count_nodes(fields: Fields) -> int:
+    return len(np.union1d(fields.codes[0][1:], fields.codes[1][1:]))
 
 
 def _with_kind_of_headings(

@@ -101,6 +101,8 @@ def _cell(data: np.ndarray, at: int, separator: int) -> tuple[int, int, int]:
                 return 1, 0, at
             at += 2 if data[at] == _QUOTE else 1
         stop, at = at, at + 1
+        while data[at] == _SPACE and separator != _SPACE:
+            at += 1
         regular = data[at] == separator or data[at] == other or data[at] == _NEWLINE
         return (start, stop, at) if regular else (1, 0, at)
     start = at

@@ -23,10 +23,14 @@ MAX_NODES = 200_000_000
 MAX_EXPANSION = 200
 """An archive may grow this many times over, or to ``FREE_EXPANSION`` bytes if that is more."""
 FREE_EXPANSION = 256 * 2**20
+NOT_TEXT = (
+    "This is neither text nor a known format. Unpack a zip or tar archive first; for text, give "
+    "encoding= (--encoding)."
+)
 
 _PACKED: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
@@ -60,10 +64,7 @@ class Source:
         data = self.data
         encoding = self.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
         if encoding is None:
-            raise InputError(
-                "This is neither text nor a known format. If it is text, give encoding= "
-                "(--encoding)."
-            )
+            raise InputError(NOT_TEXT)
         if encoding != "ascii" or self.encoding:
             with parsing(f"{encoding} text (give encoding=, --encoding)"):
                 data = data.decode(encoding).removeprefix("\ufeff").encode()

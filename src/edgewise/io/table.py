@@ -58,7 +58,7 @@ class Table:
     comments: list[str] = field(default_factory=list)
     separator: str | None = None
     header: bool | None = None
-    """True where the format itself names the columns."""
+    """Whether the first row is a header, where the format says so. Then all else is data."""
     bulk: Bulk | None = None
     first_column: int = 0
 
@@ -73,6 +73,21 @@ class Table:
 
     def whole(self) -> Table:
         return self.bulk.table() if self.bulk else self
+
+    def with_marks_as_ones(self) -> Table:
+        """A matrix may show presence by an x among blanks."""
+        body = [row for row in self.rows if any(row)][1:]
+        marks = {cell for row in body[:50] for cell in row[1:]}
+        if self.bulk or "" not in marks or not {""} < marks <= {"", "x", "X"} or len(body[0]) < 3:
+            return self
+        ticked = {id(row) for row in body}
+        rows = [
+            [row[0], *("1" if x in ("x", "X") else x for x in row[1:])]
+            if id(row) in ticked
+            else row
+            for row in self.rows
+        ]
+        return replace(self, rows=rows)
 
     def cut(self, cells: str) -> Table:
         """The part within a range such as B2:K20."""

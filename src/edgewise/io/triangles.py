@@ -10,7 +10,7 @@ _MIRRORED = "Only one triangle is filled; mirrored it into an undirected network
 
 
 def fill_triangle(
-    values: np.ndarray, kind: str | None, notes: list[str]
+    values: np.ndarray, kind: str | None, notes: list[str], *, named: bool
 ) -> tuple[np.ndarray, str | None]:
     """Fill the gaps (NaN) that one-mode matrices have by custom: a triangle, or the diagonal."""
     gaps = np.isnan(values)
@@ -19,9 +19,14 @@ def fill_triangle(
     upper = np.triu(np.ones(values.shape, bool), 1)
     for empty in (upper, upper.T):
         if gaps[empty].all() and not gaps[empty.T].any() and kind != "directed":
+            if kind is None and len(np.unique(values.diagonal())) > 1 and not named:
+                raise InputError(
+                    "Only one triangle is filled, and its diagonal may have been left out. Add "
+                    "the diagonal, or give kind='undirected' (--kind) if it is there."
+                )
             values, kind = np.where(empty, values.T, values), "undirected"
             notes.append(_MIRRORED)
-    if gaps.diagonal().all() and (kind or np.isnan(values).sum() == len(values)):
+    if gaps.diagonal().all() and (kind or named or np.isnan(values).sum() == len(values)):
         values = np.where(np.eye(len(values), dtype=bool), 0, values)
         notes.append("Read the empty diagonal as no loops.")
     return values, kind

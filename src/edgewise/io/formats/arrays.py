@@ -47,6 +47,7 @@ def parse(source: Source, options: ReadOptions) -> Table | Parts:
         return _as_table(array.T if name == "edge_index" else array)
     else:
         parts = convert(array, None, copy=True)
+    options.refuse_weight()
     one_mode = name.startswith("adj") or "node_names" in arrays
     if one_mode and options.kind != "bipartite" and len(set(parts.matrix.shape)) == 1:
         parts.kind = "undirected" if is_symmetric(parts.matrix) else "directed"

@@ -16,7 +16,7 @@ from edgewise.io.declaration import declare, from_comments, identifiers
 from edgewise.io.lines import link_lines
 from edgewise.io.links import Links, from_links
 from edgewise.io.options import ReadOptions
-from edgewise.io.source import Source, parsing
+from edgewise.io.source import NOT_TEXT, Source, parsing
 from edgewise.io.table import HEAD_ROWS, Fields, Request, Table
 from edgewise.network import Network
 
@@ -26,6 +26,8 @@ BULK_BYTES = 4 * 2**20
 
 _CANDIDATES = "\t;|,"
 _COMMENT = re.compile(r'\s*(?:[#%]+(?: |$)|##|%%|//\s)|"# ')
+_SPACED_DECIMALS = r"\d,\d+ +-?\d+(,\d+)?( |$)|^[^ ,]+ [^ ,]+ \d+,\d+$"
+_DICT = re.compile(r"(?<=\s)\{(?:'.*)?\}\s*$")
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -36,7 +38,7 @@ def recognises(source: Source) -> bool:
 def parse(source: Source, options: ReadOptions) -> Table | Parts:
     data = source.utf8
     if b"\0" in data[:8192]:
-        raise InputError("This is not text, nor a known format. If it is text, give encoding=.")
+        raise InputError(NOT_TEXT)
     end = _line_start(data, HEAD_ROWS) if len(data) > BULK_BYTES else len(data)
     lines = data[:end].decode().split("\n")
     separator = options.separator
@@ -46,6 +48,8 @@ def parse(source: Source, options: ReadOptions) -> Table | Parts:
     if end < len(data):
         table.bulk = _LongText(data, table.separator or " ")
     declared = from_comments(table.comments)
+    if declared.own:
+        table.header = not table.comments[-1].startswith(("# row\t", "# source\t"))
     if declared.own and declared.records == 0 and len(table.rows) <= 1:
         return from_links(Links(np.empty(0, int), np.empty(0, int), None, None), None, declared)
     return table
@@ -63,7 +67,7 @@ def _line_start(data: bytes, skipped: int) -> int:
 def _separator(lines: list[str]) -> str:
     """Sniff the lines of the usual make, so that titles have no say. No mark means spaces."""
     data = [line for line in lines[:HEAD_ROWS] if line.strip() and not _COMMENT.match(line)]
-    data = [_QUOTED.sub("_", line)[:20_000].strip(" ") for line in data[:200]]
+    data = [_QUOTED.sub("_", _without_dict(line))[:20_000].strip(" ") for line in data[:200]]
     makes = [frozenset(_CANDIDATES).intersection(line.rstrip("\t")) for line in data]
     counts = Counter(makes)
     usual = max(counts, key=lambda make: (counts[make], len(make)), default=None)
@@ -75,7 +79,7 @@ def _separator(lines: list[str]) -> str:
     marks = re.sub(f"[^{_CANDIDATES}]+", "_", sample[-1].rstrip("\t"))[:2000]
     with parsing("delimited text (give separator=, --separator)"):
         separator = sniffer.sniff(marks, _CANDIDATES).delimiter
-    if separator == "," and all(re.search(r"\d,\d+ +-?\d+(,\d+)?( |$)", x) for x in sample):
+    if separator == "," and all(re.search(_SPACED_DECIMALS, x) for x in sample):
         raise InputError("Spaces or commas could be the separator. Give separator= (--separator).")
     return separator
 
@@ -88,6 +92,7 @@ def _table(lines: list[str], separator: str) -> Table:
             if not table.rows or len(table.comments) < 20:
                 table.comments.append(line.strip())
             continue
+        line = _without_dict(line) if line.endswith("}") else line
         if '"' in line:
             while _ends_in_quotes(line, separator):
                 following = next(remaining, None)
@@ -99,11 +104,20 @@ def _table(lines: list[str], separator: str) -> Table:
             row = line.split()
         else:
             row = [cell.strip() for cell in line.split(separator)]
-        if any(row):
+        if len(row) > 1 or any(row):
             table.rows.append(row)
             table.lines.append(number)
     _move_tight_comments(table)
     return table
+
+
+def _without_dict(line: str) -> str:
+    """networkx ends each line with a dict of attributes; keep only the weight."""
+    found = _DICT.search(line) if line.count("{") == 1 else None
+    if not found:
+        return line
+    weight = re.search(r"'weight': (?:np\.\w+\()?([^,})]+)", found[0])
+    return line[: found.start()] + (weight[1] if weight else "1")
 
 
 def _ends_in_quotes(line: str, separator: str) -> bool:
@@ -128,7 +142,7 @@ def _move_tight_comments(table: Table) -> None:
     if not marked:
         return
     usual = Counter(map(len, table.rows)).most_common(1)[0][0]
-    plain = [row[0] for row in table.rows if not row[0].startswith(("#", "%"))]
+    plain = [row[0] for row in table.rows if row[0] and not row[0].startswith(("#", "%"))]
     numbered = bool(plain) and all(map(str.isdecimal, plain[1:])) and len(plain) > 1
     gone = {
         k

@@ -30,6 +30,7 @@ def recognises(source: Source) -> bool:
 def parse(source: Source, options: ReadOptions) -> Parts:
     from scipy.io import mmread
 
+    options.refuse_weight()
     top = _TOP.match(source.utf8)
     banner = top[1].decode().lower().replace("double", "real").split() if top else []
     if not top or len(banner) != 4 or banner[2] not in _ALLOWED:

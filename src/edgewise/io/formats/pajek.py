@@ -31,6 +31,7 @@ def recognises(source: Source) -> bool:
 
 
 def parse(source: Source, options: ReadOptions) -> Parts:
+    options.refuse_weight()
     sections, extras = _sections(source.text)
     if [section.name for section in sections].count("vertices") != 1:
         raise InputError("A Pajek file must hold one network, with one *Vertices line.")
@@ -48,7 +49,7 @@ def parse(source: Source, options: ReadOptions) -> Parts:
             notes.append("Read each edge as two arcs, since the file has arcs too.")
             blocks.append((j[i != j], i[i != j], w[i != j]))
     i, j, w = (np.concatenate([np.empty(0, int), *(b[k] for b in blocks)]) for k in range(3))
-    weights = None if options.weight == "none" and "matrix" not in forms else narrowed(w)
+    weights = narrowed(w)
     if first_mode:
         i, j = np.minimum(i, j), np.maximum(i, j) - first_mode
         if (i >= first_mode).any() or (j < 0).any():

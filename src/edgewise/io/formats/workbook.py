@@ -46,7 +46,7 @@ def parse(source: Source, options: ReadOptions) -> Table:
             "read all with read_many."
         )
     with _calamine():
-        cells = _workbook(source).get_sheet_by_name(name).to_python(False, preserve_errors=True)
+        cells = _sheet(source, name).to_python(False, preserve_errors=True)
     rows = [[spell(getattr(cell, "value", cell)) for cell in row] for row in cells]
     return Table(rows, list(range(1, len(rows) + 1)))
 
@@ -74,12 +74,16 @@ def _workbook(source: Source) -> Any:
     return source.opened["workbook"]
 
 
+def _sheet(source: Source, name: str) -> Any:
+    return _workbook(source).get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _filled_sheets(source: Source) -> list[str]:
     if "sheets" not in source.opened:
         book = _workbook(source)
         with _calamine():
             names = book.sheet_names
-            source.opened["sheets"] = [x for x in names if book.get_sheet_by_name(x).start]
+            source.opened["sheets"] = [x for x in names if _sheet(source, x).start]
     if not source.opened["sheets"]:
         raise InputError("The workbook is empty.")
     return source.opened["sheets"]

@@ -1,0 +1,79 @@
+import pickle
+
+import pandas as pd
+import pytest
+
+import edgewise as ew
+from edgewise import InputError
+
+WEB = ",x,y,z\na,1,0,2\nb,0,3,0\n"
+
+
+def test_a_bad_file_loses_no_other_and_is_said(saved, tmp_path):
+    saved(WEB, "one.csv"), saved(WEB, "two.tsv"), saved(WEB.replace("3", "NA"), "bad.csv")
+    saved("A study.", "notes.pdf"), saved("", ".hidden.csv")
+    with pytest.warns(UserWarning, match="bad.*missing='zero'"):
+        nets = ew.read_many(tmp_path)
+    assert (list(nets), list(nets.failures)) == (["one", "two"], ["bad"])
+    assert nets.metadata["one"] == {"file": str(tmp_path / "one.csv")}
+    assert "NOT READ" in repr(nets)
+    assert "notes.pdf" in repr(nets)
+    assert pickle.loads(pickle.dumps(nets)).failures == nets.failures
+
+
+def test_globs_lists_and_clashing_names(saved, tmp_path):
+    (tmp_path / "sub").mkdir()
+    first, second = saved(WEB, "web.csv"), saved(WEB, "sub/web.csv")
+    assert set(ew.read_many(f"{tmp_path}/**/*.csv")) == {"web.csv", "sub/web.csv"}
+    assert len(ew.read_many([first, second, first])) == 2
+    with pytest.raises(InputError, match="No file matches"):
+        ew.read_many(f"{tmp_path}/*.gml")
+
+
+def test_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for k, month in enumerate(["May", "June"], 1):
+            pd.DataFrame([[k, 0, 0]], ["a"], list("xyz")).to_excel(book, sheet_name=month)
+    nets = ew.read_many(tmp_path / "book.xlsx")
+    assert {name: net.total_weight for name, net in nets.items()} == {"May": 1, "June": 2}
+    assert nets.metadata["June"]["sheet"] == "June"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [(f"North\n{WEB}\nSouth\n{WEB}", ["North", "South"]), (WEB + WEB, ["1", "2"])],
+)
+def test_matrices_one_below_another(saved, text, names):
+    nets = ew.read_many(saved(text))
+    assert {name: net.shape for name, net in nets.items()} == dict.fromkeys(names, (2, 3))
+
+
+def test_records_by_a_column_share_one_kind(saved):
+    text = "site,soil,day,from,to,n\nA,wet,1,a,b,1\nB,dry,1,a,b,2\nA,wet,2,b,c,0\n"
+    nets = ew.read_many(saved(text), by="site", kind="directed")
+    assert {name: net.row_names for name, net in nets.items()} == {
+        "A": ("a", "b", "c"),
+        "B": ("a", "b"),
+    }
+    assert nets.metadata["A"].keys() == {"file", "site", "soil"}
+
+
+def test_a_stacked_matrix_keeps_the_nodes_that_it_has_cells_for(saved):
+    path = saved("site,plant,x,y,z\nA,a,1,0,NA\nA,b,0,0,NA\nB,a,0,1,1\nC,a,1,NA,0\nC,b,1,1,1")
+    nets = ew.read_many(path, by="site", warn=False)
+    assert {name: net.shape for name, net in nets.items()} == {"A": (2, 2), "B": (1, 3)}
+    assert "line 5" in nets.failures["C"]
+    assert ew.read_many(path, by=1, drop_empty=True, warn=False)["A"].shape == (1, 1)
+
+
+def test_real_studies(data):
+    folder = data / "saved-files"
+    path = folder / "stacked64_kaiser_bunbury_2017.csv"
+    nets = ew.read_many(path, by="Network ID", rows="Plant species ID", drop_empty=True)
+    assert (len(nets), sum(net.total_weight for net in nets.values())) == (64, 12235)
+    assert nets["Ber_1"].describe() == "bipartite, 6 x 19, 31 links, total weight 123"
+    assert nets.metadata["Ber_1"].items() >= {"Treatment": "Restored", "Site": "Bernica"}.items()
+    path = folder / "long_bartomeus_2008.csv"
+    nets = ew.read_many(path, by="site", rows="plant", columns="gen_sp", weight="freq")
+    assert len(nets) == 12
+    assert nets["BAT1CA"].describe() == "bipartite, 9 x 25, 40 links, total weight 70"
