@@ -140,7 +140,8 @@ class ChainModel(Model):
         n = self._check_size(network.shape[0])
         if latent is None and self._own_latent(n) is None:
             latent = network.attributes.get("latent")
-        ranks = self.order.rank(*sparse.triu(network.adjacency(), 1).coords, n)
+        i, j = sparse.triu(network.adjacency(), 1).coords
+        ranks = self.order.rank(i, j, n)
         return self._log_likelihood(self._given(n, latent), np.sort(ranks))
 
     def _log_likelihood(self, layout: Layout, ranks: np.ndarray) -> float:

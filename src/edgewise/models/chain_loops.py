@@ -131,7 +131,7 @@ def advance(
     for lane in range(len(states)):
         state, rank = states[lane], ranks[lane]
         for step in range(terms.shape[1]):
-            edge = np.int64(uniforms[lane, step] < _chance(terms, lane, step, state, memory))
+            edge = int(uniforms[lane, step] < _chance(terms, lane, step, state, memory))
             found[0, np.uint64(count)], found[1, np.uint64(count)] = lane, rank
             count += edge
             state = (state << 1 | edge) & mask

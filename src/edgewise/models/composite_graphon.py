@@ -71,7 +71,7 @@ class CompositeGraphon(ChainModel):
         self.f, self.scale = f, number("scale", scale, 0, 1e300)
         self.bound = None if bound is None else number("bound", bound, 0, 1e300)
         self.order, self._rule = as_order(order), as_rule(persistence, lags, effects)
-        self._mean = float(self._values(*_PROBES, stride=1).mean())
+        self._mean = float(self._values(_PROBES[0], _PROBES[1], stride=1).mean())
 
     def _values(self, x: np.ndarray, y: np.ndarray, stride: int = 0) -> np.ndarray:
         """Checked probabilities. Symmetry is checked at every ``stride``-th, or at a few."""

@@ -86,7 +86,8 @@ def _runs(
 
     stops = np.empty_like(sparks)
     lanes, ranks, states = np.arange(len(sparks)), sparks.copy(), np.zeros_like(sparks)
-    owners, edges, width = [], [], 2
+    edges: list[np.ndarray] = []
+    owners, width = [], 2
     while lanes.size:
         uniforms = rng.random((len(lanes), width))
         if edges:
