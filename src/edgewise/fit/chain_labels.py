@@ -1,0 +1,160 @@
+"""Labels judged, and improved, by the likelihood of the edge chain.
+
+Runs of links make neighbouring nodes look alike and some nodes look like hubs, which misleads
+least squares. The chain's likelihood explains the runs, and reads the labels from where they end.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import betaln
+
+from edgewise.fit.edge_sequence import EdgeSequence, upper_links
+from edgewise.fit.partition import Partition
+from edgewise.fit.persistence import slope
+from edgewise.fit.prepare import Graph
+from edgewise.orders import Order
+
+MOST_REFINED = 20
+"""Labels are refined for at most this many blocks: the tables grow as the fourth power."""
+_MOST_ROUNDS = 20
+
+
+class Scored(NamedTuple):
+    """A partition with the log of its joint chance with the links."""
+
+    score: float
+    blocks: Partition
+
+
+class ChainJudge:
+    """Scores and refines partitions of one graph under one order."""
+
+    def __init__(self, graph: Graph, order: Order, rng: np.random.Generator) -> None:
+        self.order, self.rng = order, rng
+        self.lines = None if order.step is None else _Lines(graph, order.step)
+
+    def improvements(self, blocks: Partition) -> Iterator[Scored]:
+        """``blocks`` with its score, then ever better partitions, perhaps with fewer blocks."""
+        if self.lines is None or blocks.k > MOST_REFINED:
+            view = EdgeSequence(blocks, self.order, self.rng).view((0, 1), 2**62)
+            pulls = _pulls(view.chance[1], view.chance[0], view.linked[1], view.linked[0])
+            yield _scored(blocks, _best_gain(pulls, view.weight)[1])
+            return
+        best = -math.inf
+        for _ in range(_MOST_ROUNDS):
+            persistence, gain = self.lines.gain(blocks)
+            found = _scored(blocks, gain)
+            if found.score <= best:
+                return
+            yield found
+            if blocks.k == 1 or found.score - best < 1e-4 * blocks.graph.n:
+                return
+            best, labels = found.score, self.lines.relabel(blocks, persistence)
+            if np.array_equal(labels, blocks.labels):
+                return
+            blocks = Partition.of(blocks.graph, labels)
+
+
+def _scored(blocks: Partition, gain: float) -> Scored:
+    return Scored(blocks.log_links + gain + max(blocks.log_labels, _log_sticky(blocks)), blocks)
+
+
+def _log_sticky(blocks: Partition) -> float:
+    """The log chance of labels that tend to repeat from one node to the next."""
+    if blocks.k == 1:
+        return 0.0
+    jumps = int(np.count_nonzero(np.diff(blocks.labels)))
+    choices = jumps * math.log(blocks.k - 1) + math.log(blocks.k)
+    return float(betaln(jumps + 1, blocks.graph.n - jumps)) - choices
+
+
+def _label_steps(blocks: Partition) -> np.ndarray:
+    """The log chance of each label after each other, under the prior that suits them better."""
+    n, k = blocks.graph.n, blocks.k
+    if blocks.log_labels >= _log_sticky(blocks):
+        return np.tile(np.log(blocks.sizes / n), (k, 1))
+    jump = (np.count_nonzero(np.diff(blocks.labels)) + 1) / (n + 1)
+    return np.log(np.where(np.eye(k, dtype=bool), 1 - jump, jump / (k - 1)))
+
+
+def _pulls(a: np.ndarray, b: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """c such that P(y | x) = P(y) (1 + persistence c), for pairs of chances a and then b."""
+    own = np.where(y, b, b - 1)
+    return slope(a, b, 1.0) * (x - a) / np.where(own == 0, np.inf, own)
+
+
+def _best_gain(pulls: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
+    """The likeliest persistence from 0 up, and what it adds to the log-likelihood."""
+    low, high = 0.0, 1.0
+    for _ in range(20):
+        middle = (low + high) / 2
+        rising = counts @ (pulls / (1 + middle * pulls)) > 0
+        low, high = (middle, high) if rising else (low, middle)
+    return low, float(counts @ np.log1p(low * pulls))
+
+
+class _Lines:
+    """The links along rows or diagonals, each line taken as a chain of its own.
+
+    Columns are rows with the nodes reversed, and a chain has the same law read backwards.
+    """
+
+    def __init__(self, graph: Graph, step: tuple[int, int]) -> None:
+        n, (i, j) = graph.n, upper_links(graph)
+        self.flip = slice(None, None, 1 if step[1] else -1)
+        self.diagonal = step == (1, 1)
+        if not step[1]:
+            i, j = n - 1 - j, n - 1 - i
+        self.linked_to_last = np.zeros(n, np.uint8)
+        self.linked_to_last[j[j == i + 1]] = 1
+        upper = sparse.csr_array((n, n), dtype=np.int8)
+        for code, rows, columns in ((1, i, j), (2, i + self.diagonal, j + 1)):
+            kept = (columns > rows + 1) & (columns < n)
+            values = np.full(np.count_nonzero(kept), code, np.int8)
+            upper += sparse.csr_array((values, (rows[kept], columns[kept])), shape=(n, n))
+        both = sparse.csr_array(upper + upper.T)
+        both.sort_indices()
+        self.lists = both.indptr.astype(np.int64), both.indices.astype(np.int32), both.data
+
+    def _types(self, blocks: Partition) -> tuple[np.ndarray, np.ndarray]:
+        """Each node's type as the first and as the second of a pair. Label k precedes node 0."""
+        labels, k = blocks.labels[self.flip], blocks.k
+        with_last = np.append(k, labels[:-1]) * k + labels
+        return (with_last if self.diagonal else labels).astype(np.int32), with_last.astype(np.int32)
+
+    def _steps(self, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pulls, and the pair's own chance of its value, by code, second and first type."""
+        k = len(chances)
+        padded = np.vstack([chances, np.zeros(k)])
+        last_j, j = np.divmod(np.arange(k * k)[:, None], k)
+        last_i, i = np.divmod(np.arange(k * k + k), k) if self.diagonal else (np.arange(k),) * 2
+        x, y = np.divmod(np.arange(4)[:, None, None], 2)
+        b = chances[i, j]
+        return _pulls(padded[last_i, last_j], b, x, y), np.where(y, b, 1 - b)
+
+    def gain(self, blocks: Partition) -> tuple[float, float]:
+        """The likeliest persistence, and what it adds to the log-likelihood."""
+        from edgewise.fit.chain_labels_loops import count_steps
+
+        pulls = self._steps(blocks.shares)[0]
+        counts = np.zeros(pulls.shape)
+        count_steps(*self.lists, *self._types(blocks), counts)
+        return _best_gain(pulls[counts > 0], counts[counts > 0])
+
+    def relabel(self, blocks: Partition, persistence: float) -> np.ndarray:
+        """All labels chosen afresh, by Viterbi's algorithm along the nodes."""
+        from edgewise.fit.chain_labels_loops import best_path
+
+        pulls, own = self._steps(blocks.smoothed)
+        by_second = np.log(own) + np.log1p(persistence * pulls)
+        by_second[1:] -= by_second[0]
+        by_first = np.ascontiguousarray(by_second.swapaxes(1, 2))
+        steps = np.log([1 - blocks.smoothed, blocks.smoothed]) + _label_steps(blocks)
+        tables = by_second, by_first, self.linked_to_last, steps
+        return best_path(*self.lists, *self._types(blocks), *tables)[self.flip]

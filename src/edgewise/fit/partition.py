@@ -1,0 +1,109 @@
+"""A division of the nodes into blocks, with its counts and its evidence under independent edges."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betaln, gammaln
+
+from edgewise.fit.least_squares import descend, link_ends
+from edgewise.fit.prepare import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Labels with none unused. In a bipartite graph, those of columns follow those of rows."""
+
+    graph: Graph
+    labels: np.ndarray
+
+    @classmethod
+    def of(cls, graph: Graph, labels: np.ndarray) -> Partition:
+        """The partition with these labels, closing the gaps that unused ones leave."""
+        return cls(graph, (np.cumsum(np.bincount(labels) > 0) - 1)[labels])
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Nodes in each block."""
+        return np.bincount(self.labels)
+
+    @property
+    def k(self) -> int:
+        """The number of blocks, on both sides together."""
+        return len(self.sizes)
+
+    @cached_property
+    def ks(self) -> tuple[int, ...]:
+        """The number of blocks on each side."""
+        return tuple(int(np.ptp(side)) + 1 for side in self.graph.by_side(self.labels))
+
+    @cached_property
+    def same_side(self) -> np.ndarray:
+        """Whether each two blocks are on one side."""
+        side = np.arange(self.k) >= self.ks[0]
+        return side[:, None] == side
+
+    @cached_property
+    def links(self) -> np.ndarray:
+        """Links between each two blocks, each counted once."""
+        return link_ends(self.graph, self.labels, self.k) // (1 + np.eye(self.k, dtype=int))
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """Pairs that could be linked, between each two blocks."""
+        pairs = np.outer(self.sizes, self.sizes)
+        np.fill_diagonal(pairs, self.sizes * (self.sizes - 1) // 2)
+        return pairs * ~self.same_side if self.graph.bipartite else pairs
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """The share of pairs linked; 0 where there is no pair."""
+        return self.links / np.maximum(self.pairs, 1)
+
+    @cached_property
+    def smoothed(self) -> np.ndarray:
+        """``shares``, kept off 0 and 1 so that one link cannot rule a label out."""
+        return (self.links + 0.5) / (self.pairs + 1)
+
+    @cached_property
+    def log_links(self) -> float:
+        """The log chance of the links given the labels, with each probability uniform a priori."""
+        return float(np.triu(_log_cells(self.links, self.pairs)).sum())
+
+    @cached_property
+    def log_labels(self) -> float:
+        """The log chance of independent labels, with their proportions uniform a priori."""
+        ks, nodes = np.array(self.ks), np.array(self.graph.sides)
+        return float(gammaln(self.sizes + 1).sum() + (gammaln(ks) - gammaln(nodes + ks)).sum())
+
+    def descended(self) -> Partition:
+        """The nearest local optimum of least squares."""
+        labels = self.labels.copy()
+        descend(self.graph, labels, self.ks)
+        return Partition(self.graph, labels)
+
+    def merged(self) -> Partition:
+        """With the two blocks joined that cost the least evidence."""
+        links, pairs, sizes = self.links, self.pairs, self.sizes
+        cells = _log_cells(links, pairs)
+        g, h = np.nonzero(np.triu(self.same_side, 1))
+        outer = _log_cells(links[g] + links[h], pairs[g] + pairs[h]) - cells[g] - cells[h]
+        others = (np.arange(self.k) != g[:, None]) & (np.arange(self.k) != h[:, None])
+        inner_links, inner_pairs, inner_cells = (
+            x[g, g] + x[h, h] + x[g, h] for x in (links, pairs, cells)
+        )
+        gains = outer.sum(axis=1, where=others) + _log_cells(inner_links, inner_pairs) - inner_cells
+        best = (gains - betaln(sizes[g] + 1, sizes[h] + 1)).argmax()
+        return Partition.of(self.graph, np.where(self.labels == h[best], g[best], self.labels))
+
+    def split(self, count: int, rng: np.random.Generator) -> Partition:
+        """With the ``count`` largest blocks each cut in two at random."""
+        chosen = np.argsort(-self.sizes, kind="stable")[:count]
+        moved = np.isin(self.labels, chosen) & (rng.random(self.graph.n) < 0.5)
+        return Partition.of(self.graph, 2 * self.labels + moved)
+
+
+def _log_cells(links: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    return betaln(links + 1, pairs - links + 1)
