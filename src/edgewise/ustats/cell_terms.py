@@ -1,0 +1,164 @@
+"""The jackknife's cell term, which takes away the noise that rows and columns both count.
+
+How it is found depends on the statistic and on the network's size and density, never on the
+storage or on the order of the nodes. Each way short of the exact one errs towards a wider interval.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from enum import Enum
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from edgewise.ustats import expressions as ex
+from edgewise.ustats.assembly import Assembly, holding
+from edgewise.ustats.costs import Profile
+from edgewise.ustats.executor import Executor
+from edgewise.ustats.expressions import Node
+from edgewise.ustats.patterns import Part
+from edgewise.ustats.plan import SMALL_CELLS, dense_seconds
+
+_MOST_CELLS = 2**20
+_SECONDS = 0.15
+"""What an exact cell term may cost, for one statistic."""
+_SPARSE_DENSITY = 0.05
+
+
+class CellTerm(Enum):
+    """The ways, with what ``method`` says of each."""
+
+    EXACT = ""
+    LINEAR = ", linearised cell term"
+    LINKS = ", cell term from links only"
+    BOUND = ", cell term bounded"
+    NONE = ", no cell term"
+
+
+def pair_sides(profile: Profile) -> str:
+    """The sides of the two nodes of a cell."""
+    return profile.sizes[0][0] + profile.sizes[-1][0]
+
+
+@lru_cache(maxsize=4096)
+def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTerm:
+    """The best way that is cheap enough for a statistic made of ``parts``."""
+    sides, small = pair_sides(profile), profile.small
+    cells = profile.sizes[0][1] * profile.sizes[-1][1]
+    few_nodes = all(sum(part.shape) <= (3 if sides == "nn" else 4) for part in parts)
+    if few_nodes and cells > SMALL_CELLS:
+        pieces = holding(parts, sides, small).pieces
+        if all(matrix is None or _only_links(matrix) for _, matrix in pieces):
+            return CellTerm.LINEAR
+        if profile.density <= _SPARSE_DENSITY and not is_motif:
+            return CellTerm.LINKS
+    if cells <= _MOST_CELLS and dense_seconds(holding(parts, sides, small), profile) <= _SECONDS:
+        return CellTerm.EXACT
+    return CellTerm.BOUND if is_motif else CellTerm.NONE
+
+
+def _only_links(matrix: Node) -> bool:
+    return all(x.op == "link" for x in ex.factors(matrix))
+
+
+def pair_weight(sizes: Sequence[int]) -> float:
+    """The factor on the sum of squares over all cells that makes the term right for iid noise."""
+    if len(sizes) == 2:
+        return math.prod((size - 1) / size for size in sizes)
+    (n,) = sizes
+    return (n - 2) * (n - 3) / (2 * n * (n - 1))
+
+
+def centred(cells: np.ndarray, one_mode: bool) -> np.ndarray:
+    """What is left of ``cells`` after the best fit by row and column effects."""
+    if not one_mode:
+        cells = cells - cells.mean(axis=1, keepdims=True)
+        cells -= cells.mean(axis=0)
+        return cells
+    n = len(cells)
+    cells = cells - cells[0, 1]
+    np.fill_diagonal(cells, 0)
+    sums = cells.sum(axis=1)
+    effects = (sums - sums.sum() / (2 * (n - 1))) / (n - 2)
+    cells -= effects[:, None] + effects
+    np.fill_diagonal(cells, 0)
+    return cells
+
+
+def margins_square(margins: Sequence[np.ndarray]) -> float:
+    """The sum of squares that centring takes away, given the sums of the cells by each side."""
+    total = margins[0].sum()
+    if len(margins) == 2:
+        rows, columns = margins
+        spread = columns - total / len(columns)
+        return rows @ rows / len(columns) + spread @ spread / len(rows)
+    n = len(margins[0])
+    return (2 * margins[0] @ margins[0] - total**2 / (n - 1)) / (n - 2)
+
+
+def least_square_sum(count: float, slots: float) -> float:
+    """The least that the squares of ``slots`` whole numbers can sum to, if they sum to ``count``."""
+    return max(count, count**2 / slots) if slots else 0.0
+
+
+class SquareSum:
+    """The sum over cells of a squared combination of pieces, by matrix-vector products alone."""
+
+    def __init__(self, assembly: Assembly, mask: Sequence[tuple[int, Node]] = ()) -> None:
+        """``mask`` is a signed sum of link matrices; with it, only those cells are summed."""
+        self.assembly = assembly
+        self.groups: dict[tuple[Node, Node | None], list[int]] = {}
+        for k, (vectors, matrix) in enumerate(assembly.pieces):
+            self.groups.setdefault((vectors[1], matrix), []).append(k)
+        self.products = []
+        for (a, one), (b, other) in combinations_with_replacement(enumerate(self.groups), 2):
+            vector = ex.times(one[0], other[0])
+            matrices = [x for x in (one[1], other[1]) if x is not None]
+            twice = 1 if a == b else 2
+            if mask and not any(map(ex.on_links, matrices)):
+                signed = [(sign, ex.times(links, *matrices)) for sign, links in mask]
+            else:
+                signed = [(1, ex.times(*matrices))] if matrices else []
+            self.products += [(a, b, twice * sign, ex.apply(x, vector)) for sign, x in signed]
+            if not signed:
+                self.products.append((a, b, twice, ex.total(vector)))
+                if assembly.sides == "nn":  # a node makes no cell with itself
+                    self.products.append((a, b, -twice, vector))
+
+    def nodes(self) -> list[Node]:
+        """The expressions that it needs."""
+        own = (x for x in self.assembly.nodes() if len(x.sides) < 2)
+        return [*own, *(node for *_, node in self.products)]
+
+    def evaluate(self, executor: Executor, row_weights: np.ndarray) -> float:
+        """The sum, for the assembly's rows added up with ``row_weights``."""
+        weights, pieces = row_weights @ self.assembly.weights(executor), self.assembly.pieces
+        lefts = [
+            sum(weights[k] * _vector(executor, pieces[k][0][0]) for k in group)
+            for group in self.groups.values()
+        ]
+        size = executor.sizes[self.assembly.sides[0]]
+        result = 0.0
+        for a, b, factor, node in self.products:
+            terms = lefts[a] * lefts[b] * executor.value(node)
+            result += factor * (terms.sum() if np.ndim(terms) else size * terms)
+        return result
+
+
+def _vector(executor: Executor, node: Node) -> np.ndarray | float:
+    return 1.0 if node.op == "ones" else executor.value(node)
+
+
+@lru_cache(maxsize=256)
+def square_sum(parts: tuple[Part, ...], kind: str, small: str, way: CellTerm) -> SquareSum:
+    """The sum of squares for the LINEAR or the LINKS way."""
+    sides = ("r", "c") if kind == "bipartite" else ("n", "n")
+    mask = [(1, ex.link(0, 0 if kind == "undirected" else 1, sides))]
+    if kind == "directed":
+        back = ex.transpose(mask[0][1])
+        mask += [(1, back), (-1, ex.times(mask[0][1], back))]
+    assembly = holding(parts, "".join(sides), small)
+    return SquareSum(assembly, mask if way is CellTerm.LINKS else ())

@@ -1,0 +1,86 @@
+"""Intervals and the tests that agree with them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from scipy import special
+
+from edgewise.ustats.kernels import ANY, Bounds
+
+_FAR = 700.0
+
+
+def quantile(level: float, df: float) -> float:
+    """The t quantile of a two-sided interval."""
+    return float(special.stdtrit(min(df, 1e12), (1 + level) / 2))
+
+
+def p_value(score: float, df: float, alternative: str) -> float:
+    """The tail probability of a t score."""
+    less, greater = (float(special.stdtr(min(df, 1e12), x)) for x in (score, -score))
+    return {"less": less, "greater": greater}.get(alternative, 2 * min(less, greater))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The scale that maps a range onto the whole line: logit, log, or the number itself."""
+
+    bounds: Bounds = ANY
+
+    def forward(self, x: float) -> float:
+        """From the statistic to this scale."""
+        low, high = self.bounds
+        if x <= low or x >= high:
+            return math.copysign(math.inf, 1 if x >= high else -1)
+        if self.bounds == ANY:
+            return x
+        above = math.log(x - low) if low > -math.inf else 0.0
+        return above - (math.log(high - x) if high < math.inf else 0.0)
+
+    def back(self, z: float) -> float:
+        """From this scale to the statistic."""
+        low, high = self.bounds
+        if self.bounds == ANY:
+            return z
+        z = min(max(z, -_FAR), _FAR)
+        if high == math.inf:
+            return low + math.exp(z)
+        return high - math.exp(-z) if low == -math.inf else low + (high - low) / (1 + math.exp(-z))
+
+    def slope(self, x: float) -> float:
+        """The derivative of `forward`."""
+        low, high = self.bounds
+        return 1.0 if self.bounds == ANY else 1 / (x - low) + 1 / (high - x)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """Confidence limits at every level: on ``scale``, a t multiple of ``below`` and ``above``."""
+
+    estimate: float
+    below: float
+    above: float
+    df: float = math.inf
+    scale: Scale = Scale()
+    bounds: Bounds = ANY
+
+    def reach(self, score: float) -> float:
+        """The limit that lies ``score`` standard errors away, before the range is applied."""
+        step = score * (self.above if score > 0 else self.below)
+        return self.scale.back(self.scale.forward(self.estimate) + step)
+
+    def limits(self, level: float) -> tuple[float, float]:
+        """The interval; it leaves the statistic's range only to hold the estimate."""
+        score = quantile(level, self.df)
+        low, high = (
+            min(max(self.reach(x), self.bounds[0]), self.bounds[1]) for x in (-score, score)
+        )
+        return min(low, self.estimate), max(high, self.estimate)
+
+    def score(self, null: float) -> float:
+        """How many standard errors the estimate lies above ``null``."""
+        gap = self.scale.forward(self.estimate) - self.scale.forward(null)
+        error = self.below if gap > 0 else self.above
+        return gap / error if error else math.copysign(math.inf, gap) if gap else 0.0

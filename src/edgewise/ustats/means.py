@@ -1,0 +1,191 @@
+"""The means of several statistics' kernels on one network, with and without given nodes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from edgewise.errors import InputError
+from edgewise.network import Network
+from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.ustats import cell_terms
+from edgewise.ustats.assembly import Assembly, by_degree, holding
+from edgewise.ustats.cell_terms import CellTerm
+from edgewise.ustats.enumeration import Visited
+from edgewise.ustats.expressions import Node
+from edgewise.ustats.kernels import ANY, Bounds, Kernel, Statistic
+from edgewise.ustats.patterns import Part, sides_of
+from edgewise.ustats.plan import MOST_SECONDS, SMALL_CELLS, make_plan, rough_profile
+from edgewise.ustats.sums import Sums
+
+
+class Means:
+    """Plans on creation; computes on `run`.
+
+    ``leave_out`` is how many nodes are left out at a time: 0, 1, or 2 for the cell term.
+    """
+
+    def __init__(
+        self, net: Network, statistics: Sequence[Statistic], *, binary: bool, leave_out: int
+    ) -> None:
+        self.net, self.sides = net, sides_of(net.kind)
+        self.sizes = net.shape[: len(self.sides)]
+        self.small = self.sides[self.sizes[-1] < self.sizes[0]]
+        self.signed = net.weight_range[0] < 0
+        if self.signed:
+            _refuse_negative(net, statistics, binary)
+        kernels = dict.fromkeys(kernel for s in statistics for kernel in s.kernels)
+        self.binary = binary or not any(s.weighted for s in statistics) or net.is_binary
+        self.forms = {kernel: kernel.form(net.kind, self.binary) for kernel in kernels}
+        self.statistics = [s for s in statistics if self.spare_nodes(s) >= 0]
+        self.parts = self.parts_of(self.statistics)
+        self._row = {part: k for k, part in enumerate(self.parts)}
+        self.cell_terms = {s: self._cell_term(s) for s in self.statistics if leave_out == 2}
+        self._pair_parts = self.parts_of(self._using(CellTerm.EXACT))
+        needs: list[Assembly | Node] = [self.assembly(s) for s in ("", *self.sides * leave_out)]
+        if self._pair_parts:
+            needs.append(holding(self._pair_parts, self.sides[0] + self.sides[-1], self.small))
+        for statistic in self._using(CellTerm.LINEAR, CellTerm.LINKS):
+            needs += self.square_sum(statistic).nodes()
+        self.plan = make_plan(net, needs, dense=bool(self._pair_parts))
+        self._held: dict[int, np.ndarray] = {}
+
+    def run(self, rng: Seed = ANALYSIS_SEED, max_seconds: float = MOST_SECONDS) -> Means:
+        """Compute the totals. The rest is computed when asked for."""
+        self.plan.check(max_seconds)
+        self.sums = Sums(self.net, self.plan, self.assembly(""))
+        kernels = dict.fromkeys(kernel for s in self.statistics for kernel in s.kernels)
+        self.visited = {
+            kernel: Visited(self.net, kernel, self.binary or kernel.presence, rng)
+            for kernel in kernels
+            if self.forms[kernel].parts is None
+        }
+        self.of = {kernel: self._mean(kernel) for kernel in kernels}
+        return self
+
+    def shape(self, statistic: Statistic) -> tuple[int, ...]:
+        """The most nodes that any of its kernels takes from each side."""
+        shapes = [kernel.nodes(self.net.kind) for kernel in statistic.kernels]
+        return tuple(map(max, zip(*shapes, strict=True)))
+
+    def spare_nodes(self, statistic: Statistic) -> int:
+        """How many nodes of one side could go with the statistic still defined."""
+        return min(size - k for size, k in zip(self.sizes, self.shape(statistic), strict=True))
+
+    def parts_of(self, statistics: Iterable[Statistic]) -> tuple[Part, ...]:
+        """The different parts of their polynomial kernels."""
+        forms = (self.forms[kernel] for s in statistics for kernel in s.kernels)
+        return tuple(dict.fromkeys(part for form in forms for part in form.parts or ()))
+
+    def assembly(self, sides: str) -> Assembly:
+        """All parts, with ``sides`` left open."""
+        return holding(self.parts, sides, self.small)
+
+    def square_sum(self, statistic: Statistic) -> cell_terms.SquareSum:
+        """The pieces of a cell term that is found without a matrix of cells."""
+        way = self.cell_terms[statistic]
+        return cell_terms.square_sum(self.parts_of([statistic]), self.net.kind, self.small, way)
+
+    def ranges(self) -> dict[Kernel, Bounds]:
+        """The range of each kernel's mean on data like these."""
+        return {kernel: ANY if self.signed else form.bounds for kernel, form in self.forms.items()}
+
+    def _using(self, *ways: CellTerm) -> list[Statistic]:
+        return [statistic for statistic, way in self.cell_terms.items() if way in ways]
+
+    def _cell_term(self, statistic: Statistic) -> CellTerm:
+        if self.spare_nodes(statistic) < (1 if len(self.sides) == 2 else 2):
+            return CellTerm.NONE
+        is_motif = isinstance(statistic, Kernel) and statistic.links is not None
+        way = cell_terms.choose(self.parts_of([statistic]), self._profile, is_motif)
+        if any(self.forms[kernel].parts is None for kernel in statistic.kernels):
+            return way if math.prod(self.net.shape) <= SMALL_CELLS else CellTerm.NONE
+        return way
+
+    @cached_property
+    def _profile(self) -> Any:
+        return rough_profile(self.net)
+
+    def total(self, part: Part) -> Any:
+        """The part's sum over all choices of distinct nodes."""
+        return self.sums.totals[self._row[part]]
+
+    def held(self, part: Part, axis: int) -> np.ndarray:
+        """For each node of one side, the part's sum over the choices that hold it."""
+        if axis not in self._held:
+            self._held[axis] = self.sums.evaluate(self.assembly(self.sides[axis]))
+        return self._held[axis][self._row[part]]
+
+    def fewer(self, *axes: int) -> list[int]:
+        """The sizes with one node less for each of ``axes``."""
+        return [size - axes.count(axis) for axis, size in enumerate(self.sizes)]
+
+    def _mean(self, kernel: Kernel) -> Any:
+        if kernel in self.visited:
+            return self.visited[kernel].mean
+        parts = self.forms[kernel].parts or ()
+        return self._add_up(kernel, [self.total(part) for part in parts], self.sizes)[()]
+
+    def _add_up(self, kernel: Kernel, sums: list[Any], sizes: Sequence[int]) -> np.ndarray:
+        """The kernel's mean from its parts' sums, with what is only rounding error set to 0."""
+        mean: Any = None
+        noise = 0.0
+        for part, part_sum in zip(self.forms[kernel].parts or (), sums, strict=True):
+            choices = part.choices(sizes)
+            mean = part_sum / choices if mean is None else mean + part_sum / choices
+            noise += self.sums.noise[self._row[part]] / choices
+        mean = np.asarray(0.0 if mean is None else mean)
+        np.copyto(mean, 0.0, where=np.abs(mean) <= noise)
+        return mean
+
+    def without_node(self, kernel: Kernel, axis: int) -> np.ndarray:
+        """The kernel's mean without each node of one side."""
+        if kernel in self.visited:
+            return self.visited[kernel].without_node(axis)
+        sums = [self.total(x) - self.held(x, axis) for x in self.forms[kernel].parts or ()]
+        return np.broadcast_to(self._add_up(kernel, sums, self.fewer(axis)), self.sizes[axis])
+
+    @cached_property
+    def _held_pairs(self) -> Mapping[Part, np.ndarray]:
+        assembly = holding(self._pair_parts, self.sides[0] + self.sides[-1], self.small)
+        return dict(zip(self._pair_parts, self.sums.evaluate(assembly), strict=True))
+
+    def without_pair(self, kernel: Kernel) -> np.ndarray:
+        """The kernel's mean without row i and column j, or without nodes i and j."""
+        if kernel in self.visited:
+            return self.visited[kernel].without_pair()
+        last, sums = len(self.sides) - 1, []
+        for part in self.forms[kernel].parts or ():
+            left = self._held_pairs[part] - self.held(part, last)
+            left += (self.total(part) - self.held(part, 0))[:, None]
+            sums.append(left)
+        return np.broadcast_to(self._add_up(kernel, sums, self.fewer(0, last)), self.net.shape)
+
+    def with_scaled_copy(
+        self, statistic: Statistic, axis: int, nodes: np.ndarray, scale: float
+    ) -> dict[Kernel, Any]:
+        """The kernels' means with one node more: the average of ``nodes``, its weights scaled."""
+        parts, size = self.parts_of([statistic]), self.sizes[axis]
+        assembly, owners, powers = by_degree(parts, self.sides[axis], self.small)
+        scaled = self.sums.evaluate(assembly, nodes).mean(axis=1) * scale**powers
+        added = np.bincount(owners, scaled, len(parts))
+        means = {
+            part: (self.total(part) * (size + 1 - part.shape[axis]) + size * more)
+            / ((size + 1) * part.choices(self.sizes))
+            for part, more in zip(parts, added, strict=True)
+        }
+        forms = {kernel: self.forms[kernel].parts or () for kernel in statistic.kernels}
+        return {kernel: np.float64(sum(map(means.__getitem__, x))) for kernel, x in forms.items()}
+
+
+def _refuse_negative(net: Network, statistics: Sequence[Statistic], binary: bool) -> None:
+    for statistic in statistics:
+        if statistic.needs_counts or binary or any(k.presence for k in statistic.kernels):
+            raise InputError(
+                f"{statistic.name} is meant for counts or presences, but the network has negative "
+                f"weights, down to {net.weight_range[0]:g}. Set them to 0, or take absolute values."
+            )
