@@ -27,6 +27,7 @@ _HOMES = {
     "BEDD": "models.bipartite",
     "BipartiteGraphon": "models.bipartite",
     "LatentBlockModel": "models.bipartite",
+    "Mixture": "models.bipartite_mixture",
     "growth_size": "models.bipartite",
     "dask_executor": "workers",
     "EdgeChain": "models.edge_chain",
