@@ -131,8 +131,14 @@ def from_records(rows: Any, columns: Any, weights: Any, shape: tuple[int, int], 
     matrix.eliminate_zeros()
     if kind == "undirected":
         matrix = matrix + sparse.triu(matrix, 1, format="csr").T
-    notes = [f"Summed {counted(repeats, 'repeated record')}."] if repeats else []
-    return Parts(matrix, notes=notes)
+    if matrix.dtype.kind == "f" and not np.isfinite(matrix.data).all():
+        raise InputError("Repeated records add up to more than a float can hold. Rescale them.")
+    return Parts(matrix, notes=repeats_note(repeats))
+
+
+def repeats_note(count: int) -> list[str]:
+    """What to say of records that were added to an earlier one."""
+    return [f"Summed {counted(count, 'repeated record')}."] if count else []
 
 
 def _from_frame(frame: Any, kind: str | None, copy: bool) -> Parts:

@@ -157,6 +157,8 @@ def test_a_triangle_of_zeros_is_asked_about(read):
         (",Apis,Osmia\n", "no data"),
         ("# nothing\n", "no data"),
         ("", "empty"),
+        ("#DIV/0!,0,1,0,0\n1,0,0,2,0\n0,0,1,1,0", "DIV/0"),
+        (",a,b,c,d,e\nx,5%,0,1,0,0\ny,7%,1,0,0,2", "'5%'"),
         (",a,b\nA,0,1\nB,1,1", "case"),
         (PLAIN + ",9,9,9", "Line 6 has no name"),
         ("3,0,1,1,5\n0,2,0,1,3\n1,1,5,0,7\n4,3,6,2,15", "sums"),

@@ -57,6 +57,12 @@ def test_a_pair_listed_both_ways_is_one_link(read, links):
     assert "differ" in " ".join(uneven.notes)
 
 
+def test_names_that_look_the_same(read):
+    net = read("plant,bee\nZoe\u0308,a\u00a0b\nZoë,a b\nZOË,a b")
+    assert (net.row_names, net.column_names) == (("Zoë", "ZOË"), ("a b",))
+    assert "'Zoë', 'ZOË'" in " ".join(net.notes)
+
+
 def test_weight_0_keeps_the_nodes_and_makes_no_link(read):
     net = read("rose,Apis,1\nsage,Osmia,0")
     assert (net.shape, net.n_links) == ((2, 2), 1)
@@ -106,6 +112,8 @@ def test_a_time_is_no_weight(read):
         ("wild sage Apis 2\nrose Apis 1\nrue Apis 1", "line 1 has 4"),
         ("plant,bee,n\nrose,Total,5\n" + LONG, "exclude='Total'"),
         ("12 12\n" + "".join(f"{k} {(k + 1) % 12}\n" for k in range(12)), "count the nodes"),
+        ("source,target,weight\na,,1\nb,,2", "blank"),
+        ("source,weight\na,1\nb,2", "two ends"),
         ("a\nb\nc", "one column"),
         ("% bip unweighted\n% 1 9999999999999 2\n1 1", "limit"),
     ],

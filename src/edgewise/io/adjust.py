@@ -7,7 +7,7 @@ from scipy import sparse
 
 from edgewise.convert import Parts
 from edgewise.errors import InputError
-from edgewise.io.links import undirected
+from edgewise.io.assembly import undirected
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
 from edgewise.io.table import listed

@@ -1,7 +1,9 @@
 """From the text of cells to numbers."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,6 +13,7 @@ _MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "nd", "#n/a", "<na>"
 _MISSING |= {"-", "--", "\u2013", "\u2014"}
 _TRUTH = {"true": 1.0, "false": 0.0}
 _GROUPING = " '\u00a0\u202f\u2019"
+_SPOILT = re.compile(r"#[A-Z/0]+[!?]|[$€£<>~] ?[\d.,]+|[\d.,]+ ?[%€*?]")
 
 
 def _grammar(mark: str, grouping: str) -> re.Pattern[str]:
@@ -30,9 +33,9 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
-def is_error(cell: str) -> bool:
-    """Whether the cell is a spreadsheet's error, such as #DIV/0!."""
-    return cell.startswith("#") and cell.endswith(("!", "?"))
+def is_spoilt(cell: str) -> bool:
+    """Whether the cell was meant for a number: #DIV/0!, <5, 12% or $3."""
+    return _SPOILT.fullmatch(cell) is not None
 
 
 def is_number(cell: str) -> bool:
@@ -44,7 +47,7 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether the cell is neither a number nor missing."""
-    return not (is_number(cell) or is_missing(cell) or is_error(cell))
+    return not (is_number(cell) or is_missing(cell) or is_spoilt(cell))
 
 
 def decimal_mark(cells: Collection[str], separator: str | None) -> str:
@@ -64,6 +67,11 @@ def decimal_mark(cells: Collection[str], separator: str | None) -> str:
 
 def to_numbers(cells: Sequence[str], decimal: str | None, separator: str | None) -> np.ndarray:
     """The cells as floats: NaN where missing, and infinite where they hold anything else."""
+    distinct = set(cells[:2000])
+    if len(distinct) > 200 and (decimal == "." or (decimal is None and separator != ";")):
+        with suppress(ValueError):  # many different plain numbers need no closer look
+            if not "".join(cells).encode().translate(None, b"0123456789+-.eE"):
+                return np.array(cells, np.float64)
     distinct = set(cells)
     mark = decimal or decimal_mark(distinct, separator)
     fits, plain = _NUMBER[mark].fullmatch, _PLAIN[mark]
@@ -88,4 +96,9 @@ def spell(value: object) -> str:
     """A typed cell of a workbook or data frame, as it would be written."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
-    return "" if value is None else str(value).strip()
+    return "" if value is None else tidy(str(value)).strip()
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: composed accents, and ordinary spaces."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")

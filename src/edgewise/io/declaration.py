@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from edgewise.errors import InputError
+from edgewise.io.cells import tidy
 from edgewise.io.output import inert
 from edgewise.io.source import MAX_NODES, check_size
 from edgewise.network import Network
@@ -52,7 +53,7 @@ def identifiers(names: Iterable[str]) -> list[str]:
     taken: dict[str, None] = {}
     for k, name in enumerate(names):
         text = name if name.isprintable() else ascii(printable(name))[1:-1]
-        text = inert(text.strip()) or "_"
+        text = inert(tidy(text).strip()) or "_"
         if text[0] in "#%":
             text = "'" + text
         while text in taken:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from edgewise.errors import InputError
 from edgewise.io import vocabulary as words
-from edgewise.io.cells import is_error, is_missing, is_number, is_word
+from edgewise.io.cells import is_missing, is_number, is_spoilt, is_word
 from edgewise.io.options import ReadOptions
 from edgewise.io.table import HEAD_ROWS, Table, find, listed
 from edgewise.io.vocabulary import means
@@ -71,7 +71,7 @@ class Grid:
 
 
 def _is_wordy(cells: list[str]) -> bool:
-    filled = Counter(cell for cell in cells if not is_missing(cell) and not is_error(cell))
+    filled = Counter(cell for cell in cells if not is_missing(cell) and not is_spoilt(cell))
     return 2 * sum(n for cell, n in filled.items() if not is_number(cell)) > filled.total()
 
 

@@ -39,6 +39,8 @@ def is_matrix(grid: Grid, options: ReadOptions, by: str | None) -> bool:
         return False
     if wordy[:1] == used[:1] and used[1] not in wordy:
         return _labels_lead_matrix(grid, used, wordy, by)
+    if wordy == used[-1:] and len(used) > 4 and grid.header:
+        return len(set(grid.sample(used[-1]))) == len(grid.sample(used[-1]))
     if wordy:
         return len(weights) >= 3 and not any(means(words.WEIGHT, grid.heading(k)) for k in weights)
     return cornered or _numbers_are_matrix(grid, used, options.kind)
@@ -52,7 +54,7 @@ def _headings_name_links(grid: Grid, used: list[int], wordy: list[int]) -> bool:
         return False
     if all(k in wordy for k in ends):
         return len(others) < 8
-    if not all(k in wordy or _are_ids(grid.sample(k)) for k in ends):
+    if not all(k in wordy or _are_ids(list(filter(None, grid.sample(k)))) for k in ends):
         return False
     known = all(means(words.WEIGHT, name) or means(words.DESCRIPTOR, name) for name in others)
     if any(means(words.TARGET, grid.heading(k)) for k in ends):

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from edgewise.convert import Parts, from_records, is_symmetric
+from edgewise.convert import Parts, is_symmetric
 from edgewise.errors import InputError
+from edgewise.io.assembly import summed
 from edgewise.io.declaration import Declaration, identifiers
-from edgewise.text import counted
+from edgewise.io.table import listed
 
 _NUMERIC_ID = re.compile(r"-?[0-9]{1,300}(\.[0-9]+(e[-+][0-9]{1,2})?)?")
 
@@ -48,7 +49,7 @@ def from_links(links: Links, kind: str | None, declared: Declaration) -> Parts:
     else:
         (i, j), rows = _nodes([links.sources, links.targets], links.labels, sizes[0])
         columns = rows
-    parts = summed(i, j, links.weights, (len(rows), len(columns)))
+    parts = summed(i, j, links.weights, (len(rows), len(columns)), both_ways=kind == "undirected")
     if kind is None or (asked is None and kind == "directed" and declared.unless_symmetric):
         if parts.matrix.nnz > np.count_nonzero(parts.matrix.diagonal()) and is_symmetric(
             parts.matrix
@@ -61,36 +62,21 @@ def from_links(links: Links, kind: str | None, declared: Declaration) -> Parts:
                 "kind='undirected' or 'directed' (--kind), or kind='bipartite' if the two columns "
                 "number different things."
             )
-    elif kind == "undirected":
-        parts = undirected(parts)
+    notes += _lookalikes(rows) + (_lookalikes(columns) if kind == "bipartite" else [])
     return Parts(parts.matrix, kind, rows, columns, notes=notes + parts.notes)
 
 
-def summed(i: Any, j: Any, weights: np.ndarray | None, shape: tuple[int, int]) -> Parts:
-    """Sum the records, each in its own direction."""
-    parts = from_records(i, j, weights, shape, "directed")
-    if weights is not None and (zeros := len(weights) - int(np.count_nonzero(weights))):
-        parts.notes.append(f"Made no link of {counted(zeros, 'record')} of weight 0.")
-    return parts
-
-
-def undirected(parts: Parts) -> Parts:
-    """Forget directions. Pairs listed both ways count once, if all of them agree on the weight."""
-    matrix, other = parts.matrix, parts.matrix.T.tocsr()
-    loops = matrix.diagonal()
-    whole = matrix + other
-    if whole.nnz < 2 * matrix.nnz - np.count_nonzero(loops):
-        shared = matrix.multiply(other.astype(bool)).tocsr()
-        pairs = counted((shared.nnz - int(np.count_nonzero(loops))) // 2, "pair")
-        if is_symmetric(shared):
-            parts.notes.append(f"Counted once {pairs} listed in both directions.")
-            parts.matrix = whole - shared
-            return parts
-        parts.notes.append(f"Summed the two directions of {pairs}, since their weights differ.")
-    if loops.any():
-        whole = whole - sparse.diags_array(loops, dtype=loops.dtype, format="csr")
-    parts.matrix = whole
-    return parts
+def _lookalikes(names: np.ndarray) -> list[str]:
+    """Typed records often spell one name in two ways; only their author can tell."""
+    groups = defaultdict(list)
+    for name in names if names.dtype.kind == "O" and len(names) <= 20_000 else ():
+        groups[" ".join(name.casefold().rstrip(".").split())].append(name)
+    alike = [name for group in groups.values() if len(group) > 1 for name in group]
+    return (
+        [f"Kept apart names that differ only in case, spaces or a dot: {listed(alike, 6)}."]
+        if alike
+        else []
+    )
 
 
 def _overlap(links: Links) -> bool:
@@ -109,7 +95,7 @@ def _nodes(
     else:
         names = np.array([labels[code] for code in present.tolist()], dtype=object)
         order = _order(ends, names)
-        rank = np.empty(len(order), np.int32)
+        rank = np.empty(len(order), np.int64)
         rank[order] = np.arange(len(order))
         ends, names = [rank[end] for end in ends], names[order]
     if size and size > len(names) and (labels is None or all(map(_is_serial, names))):
@@ -127,7 +113,12 @@ def _compact(ends: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
     """The codes that occur, in order, and the ends as indices into them."""
     top = max(int(end.max(initial=-1)) for end in ends) + 1
     if top > 8 * len(ends[0]) + 1000:
-        present, inverse = np.unique(np.concatenate(ends), return_inverse=True)
+        if len(ends[0]) < 10**5:
+            present, inverse = np.unique(np.concatenate(ends), return_inverse=True)
+        else:  # hashing, where sorting would take longer than all the rest
+            import pandas as pd
+
+            inverse, present = pd.factorize(np.concatenate(ends), sort=True)
         return np.split(inverse, len(ends)), present
     seen = np.zeros(top, bool)
     for end in ends:
@@ -135,7 +126,7 @@ def _compact(ends: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
     present = np.flatnonzero(seen)
     if len(present) == 0 or len(present) == top - present[0]:
         return [end - int(present[0]) if len(end) and present[0] else end for end in ends], present
-    index = np.cumsum(seen, dtype=np.int32) - 1
+    index = np.cumsum(seen) - 1
     return [index[end] for end in ends], present
 
 
@@ -160,7 +151,7 @@ def _as_written(links: Links, declared: Declaration) -> Parts:
         )
     i = _positions(links.sources, links.labels, declared.row_names, declared.shape[0])
     j = _positions(links.targets, links.labels, declared.column_names, declared.shape[1])
-    parts = from_records(i, j, links.weights, declared.shape, declared.kind)
+    parts = summed(i, j, links.weights, declared.shape, both_ways=declared.kind == "undirected")
     parts.kind = declared.kind
     parts.row_names, parts.column_names = declared.row_names, declared.column_names
     return parts

@@ -31,6 +31,7 @@ def _likely_ends(grid: Grid, free: list[int], needed: int) -> list[int]:
     if len(named) == needed:
         return sorted(named, key=lambda k: means(words.TARGET, grid.heading(k)))
     free = [k for k in free if not means(words.TIME, grid.heading(k))]
+    free = [k for k in free if k in grid.wordy or not means(words.WEIGHT, grid.heading(k))]
     wordy = [k for k in free if k in grid.wordy and not _holds_dates(grid.sample(k))]
     if len(free) == needed:
         return free

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from edgewise.errors import InputError
+from edgewise.io.cells import tidy
 
 MAX_BYTES = 8 * 2**30
 MAX_NODES = 200_000_000
@@ -62,12 +63,15 @@ class Source:
         import chardet
 
         data = self.data
-        encoding = self.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+        encoding = (
+            self.encoding
+            or chardet.detect(data, max_bytes=len(data), prefer_superset=False)["encoding"]
+        )
         if encoding is None:
             raise InputError(NOT_TEXT)
         if encoding != "ascii" or self.encoding:
             with parsing(f"{encoding} text (give encoding=, --encoding)"):
-                data = data.decode(encoding).removeprefix("\ufeff").encode()
+                data = tidy(data.decode(encoding)).removeprefix("\ufeff").encode()
             if not self.encoding and not encoding.lower().startswith("utf"):
                 self.notes.append(f"Took the text encoding to be {encoding}.")
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

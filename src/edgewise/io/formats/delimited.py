@@ -25,7 +25,7 @@ BULK_BYTES = 4 * 2**20
 """From this size on, a list of links is worth the start-up of the compiled scanner."""
 
 _CANDIDATES = "\t;|,"
-_COMMENT = re.compile(r'\s*(?:[#%]+(?: |$)|##|%%|//\s)|"# ')
+_COMMENT = re.compile(r'\s*(?:[#%]+(?: |$)|##|%%|//\s|```)|"# ')
 _SPACED_DECIMALS = r"\d,\d+ +-?\d+(,\d+)?( |$)|^[^ ,]+ [^ ,]+ \d+,\d+$"
 _DICT = re.compile(r"(?<=\s)\{(?:'.*)?\}\s*$")
 _QUOTED = re.compile(r'"[^"]*"')
@@ -39,7 +39,10 @@ def parse(source: Source, options: ReadOptions) -> Table | Parts:
     data = source.utf8
     if b"\0" in data[:8192]:
         raise InputError(NOT_TEXT)
-    end = _line_start(data, HEAD_ROWS) if len(data) > BULK_BYTES else len(data)
+    end = len(data)
+    if end > BULK_BYTES:
+        wide = data.find(b"\n", max(_line_start(data, 50), 2**20)) + 1 or end
+        end = min(_line_start(data, HEAD_ROWS), wide)
     lines = data[:end].decode().split("\n")
     separator = options.separator
     if stated := re.fullmatch(r'"?sep=(.)"?', lines[0], re.I):
@@ -103,7 +106,7 @@ def _table(lines: list[str], separator: str) -> Table:
         elif separator == " ":
             row = line.split()
         else:
-            row = [cell.strip() for cell in line.split(separator)]
+            row = list(map(str.strip, line.split(separator)))
         if len(row) > 1 or any(row):
             table.rows.append(row)
             table.lines.append(number)
@@ -149,7 +152,7 @@ def _move_tight_comments(table: Table) -> None:
         for k in marked
         if len(table.rows[k]) != usual
         or not any(table.rows[k][1:])
-        or (numbered and len(table.rows[k][0]) > 1)
+        or (numbered and table.rows[k][0][1:].isdecimal())
     }
     table.comments += [(table.separator or " ").join(table.rows[k]) for k in sorted(gone)]
     table.rows = [row for k, row in enumerate(table.rows) if k not in gone]
@@ -198,4 +201,4 @@ def write(network: Network, file: BinaryIO, suffix: str) -> None:
 
 
 def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"' if re.search('[",;|]|^//', name) else name
+    return '"' + name.replace('"', '""') + '"' if re.search('[",;|{]|^//|^`', name) else name

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from edgewise.convert import Parts, convert
 from edgewise.errors import InputError
+from edgewise.io.assembly import summed
 from edgewise.io.cells import narrowed
 from edgewise.io.declaration import declare, from_comments
-from edgewise.io.links import summed
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import MAX_NODES, Source, check_size, parsing
 from edgewise.io.triangles import mirrored

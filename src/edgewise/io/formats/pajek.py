@@ -7,8 +7,8 @@ import numpy as np
 
 from edgewise.convert import Parts, is_symmetric
 from edgewise.errors import InputError
+from edgewise.io.assembly import summed
 from edgewise.io.cells import is_number, narrowed, to_numbers
-from edgewise.io.links import summed, undirected
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import MAX_NODES, Source, check_size
 
@@ -58,8 +58,7 @@ def parse(source: Source, options: ReadOptions) -> Parts:
         parts.kind = "bipartite"
         parts.row_names, parts.column_names = names[:first_mode], names[first_mode:]
     else:
-        parts = summed(i, j, weights, (size, size))
-        parts = parts if directed else undirected(parts)
+        parts = summed(i, j, weights, (size, size), both_ways=not directed)
         symmetric = not directed or (forms == {"matrix"} and is_symmetric(parts.matrix))
         parts.kind = "undirected" if symmetric else "directed"
         parts.row_names = parts.column_names = names

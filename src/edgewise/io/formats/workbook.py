@@ -15,6 +15,7 @@ from edgewise.io.table import Table, column_number, find, listed
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_SHEET_CELLS = 50_000_000
 
+_ABOUT = re.compile(r"read ?me|notes?|meta ?data|legend|about", re.I)
 _ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,18})["']""")
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(\s[^>]*)?>")
 _ODS_REPEAT = re.compile(rb"""-repeated\s*=\s*["'](\d{1,18})""")
@@ -27,18 +28,15 @@ def recognises(source: Source) -> bool:
 
 
 def sheets(source: Source) -> list[str]:
-    """The sheets that hold anything."""
+    """The sheets that may hold a network."""
     return list(_filled_sheets(source))
 
 
 def parse(source: Source, options: ReadOptions) -> Table:
-    filled = _filled_sheets(source)
     if options.sheet:
         names = _workbook(source).sheet_names
         name = names[find(options.sheet, names, "sheet")]
-        if name not in filled:
-            raise InputError(f"The sheet {name!r} is empty.")
-    elif len(filled) == 1:
+    elif len(filled := _filled_sheets(source)) == 1:
         (name,) = filled
     else:
         raise InputError(
@@ -47,6 +45,8 @@ def parse(source: Source, options: ReadOptions) -> Table:
         )
     with _calamine():
         cells = _sheet(source, name).to_python(False, preserve_errors=True)
+    if not cells:
+        raise InputError(f"The sheet {name!r} is empty.")
     rows = [[spell(getattr(cell, "value", cell)) for cell in row] for row in cells]
     return Table(rows, list(range(1, len(rows) + 1)))
 
@@ -83,7 +83,13 @@ def _filled_sheets(source: Source) -> list[str]:
         book = _workbook(source)
         with _calamine():
             names = book.sheet_names
-            source.opened["sheets"] = [x for x in names if _sheet(source, x).start]
+            widths = {name: _sheet(source, name).width for name in names}
+        filled = [name for name in names if widths[name]]
+        tables = [name for name in filled if widths[name] > 1 and not _ABOUT.fullmatch(name)]
+        source.opened["sheets"] = tables or filled
+        if tables and tables != filled:
+            others = listed(name for name in filled if name not in tables)
+            source.notes.append(f"Passed over the sheets that hold no network: {others}.")
     if not source.opened["sheets"]:
         raise InputError("The workbook is empty.")
     return source.opened["sheets"]
