@@ -1,7 +1,7 @@
 """Compiled loops of the chain's likelihood along rows or diagonals.
 
-A pair i < j follows (i, j - 1) or (i - 1, j - 1). So its term depends on a type of i, ``firsts[i]``,
-a type of j, ``seconds[j]``, and a code: 1 if it is a link, plus 2 if the pair before it is.
+A pair i < j follows (i, j - 1) or (i - 1, j - 1). So its term depends on the types ``firsts[i]``
+and ``seconds[j]``, and on a code: 1 if it is a link, plus 2 if the pair before it is.
 Only pairs with j > i + 1 have such a term, and only codes above 0 are listed, at both nodes.
 """
 

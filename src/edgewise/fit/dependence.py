@@ -11,17 +11,15 @@ import numpy as np
 from edgewise.errors import InputError, check_count, check_level
 from edgewise.fit.block_setup import Setup, fitted_model
 from edgewise.fit.edge_sequence import EdgeSequence
-from edgewise.fit.partition import Partition
-from edgewise.fit.persistence import correlations, fit_persistence, overlap
+from edgewise.fit.persistence import correlations, fit_persistence, strength
 from edgewise.fit.screen import BY_APPEARANCE, numbered_by_appearance, screen_orders
 from edgewise.models.base import Model
 from edgewise.network import as_network
-from edgewise.orders import NAMED_ORDERS, Order, as_order
+from edgewise.orders import NAMED_ORDERS, as_order
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
 
 _MOST_LAGS = 1000
-_PLACES_TO_COMPARE = 500_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -132,7 +130,8 @@ def fit_dependence(
     blocks, notes = setup.find_blocks(k, labels, along, random)
     notes, own_level = (*setup.conversions, setup.sequence_note, *notes), level
     if along is None:
-        along, own_level = _most_dependent(blocks, random), 1 - (1 - level) / len(NAMED_ORDERS)
+        named = (EdgeSequence(blocks, as_order(name), random) for name in NAMED_ORDERS)
+        along, own_level = max(named, key=strength).order, 1 - (1 - level) / len(NAMED_ORDERS)
         notes += (
             f"The {along.name} order shows the most dependence of the named orders. None stood "
             "out at first sight, so the interval allows for that choice.",
@@ -162,11 +161,3 @@ def fit_dependence(
         model=fitted_model(blocks, along, chain),
         notes=(*notes, *chain.notes),
     )
-
-
-def _most_dependent(blocks: Partition, rng: np.random.Generator) -> Order:
-    def strength(order: Order) -> float:
-        found = overlap(EdgeSequence(blocks, order, rng), 1, _PLACES_TO_COMPARE)
-        return -1.0 if found is None else abs(found.estimate)
-
-    return max(map(as_order, NAMED_ORDERS), key=strength)

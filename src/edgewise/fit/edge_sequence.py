@@ -13,7 +13,7 @@ from edgewise.fit.prepare import Graph
 from edgewise.orders import Order, n_pairs
 
 _MOST_BATCHES = 64
-_LEAST_BATCH = 100
+_LEAST_BATCH = 40
 _FEW_PAIRS = 100_000
 _MOST_STAND_INS = 2_000_000
 

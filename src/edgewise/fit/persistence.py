@@ -126,6 +126,16 @@ def fit_persistence(sequence: EdgeSequence, level: float) -> Persistence:
     return replace(found, notes=(*found.notes, note))
 
 
+def strength(sequence: EdgeSequence) -> float:
+    """Roughly how many standard errors the persistence at lag 1 lies from 0; 0 if undefined."""
+    near = overlap(sequence, 1, _MOST_PLACES // 4)
+    if near is None:
+        return 0.0
+    found = _one_lag(near, 2.0)
+    end = found.conf_low if found.estimate > 0 else found.conf_high
+    return 2 * abs(found.estimate) / max(abs(found.estimate - end), 1e-300)
+
+
 def _one_lag(near: Overlap, quantile: float) -> Persistence:
     """The interval is Wilson's, for the share of links that are followed by a link."""
     rest = 1 - near.by_chance

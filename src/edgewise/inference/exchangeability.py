@@ -33,7 +33,7 @@ TERMS = (*NAMED_ORDERS, *SORTING)
 _BATCH_CELLS = 50_000
 _CHUNK_CELLS = 2_000_000
 _MEANINGS = {
-    "exchangeable": "No sign that the order of the nodes matters: the usual intervals stand.",
+    "exchangeable": "No named order shows that edges depend on each other: the usual intervals stand.",
     "sorted": (
         "The order of the nodes matters, but as it would if they were sorted by group, position or "
         "degree. That is not dependence between edges, and the usual intervals do not use the "
@@ -64,10 +64,10 @@ class ExchangeabilityTest(Result):
     order
         The order along which edges depend on each other, if that is the verdict; else None.
     statistic, draws
-        The largest of the standardised statistics, as observed and in each relabelling.
+        The largest of the three standardised counts, as observed and in each relabelling.
     scores, p_values
-        Each statistic in standard deviations from its mean under relabelling, and its p-value,
-        adjusted for there being five.
+        Each statistic in standard deviations from its mean under relabelling; and each order's
+        p-value, adjusted for there being three.
     """
 
     p_value: float
@@ -84,7 +84,7 @@ class ExchangeabilityTest(Result):
         return [
             row("exchangeability", self.statistic, p_value=self.p_value, method=method),
             *(
-                row(term, score, p_value=self.p_values[term], method="standardised; adjusted p")
+                row(term, score, p_value=self.p_values.get(term), method="standardised")
                 for term, score in self.scores.items()
             ),
         ]
@@ -94,22 +94,23 @@ def exchangeability_test(
     data: Any,
     *,
     kind: str | None = None,
-    n_draws: int = 999,
+    n: int = 999,
     level: float = 0.95,
     rng: Seed = ANALYSIS_SEED,
     executor: Executor | None = None,
 ) -> ExchangeabilityTest:
     """Test whether the order of the nodes matters, by relabelling them at random.
 
-    Five statistics are standardised, and the largest in size is set against its value in each
-    relabelling, which makes the test exact. Three count the links that directly follow a link in
-    the row, diagonal and column orders. Two look for sorting: the distance between linked nodes,
-    and the trend of the degrees. Rows and columns of a bipartite network are relabelled apart.
+    The links that directly follow a link are counted in the row, diagonal and column orders. The
+    counts are standardised, and the largest in size is set against its value in each relabelling,
+    which makes the test exact. Two more statistics help to explain a rejection by sorting: the
+    distance between linked nodes, and the trend of the degrees. Rows and columns of a bipartite
+    network are relabelled apart.
 
     Parameters
     ----------
-    n_draws
-        The number of relabellings; the p-value is at least 1 / (n_draws + 1).
+    n
+        The number of relabellings; the p-value is at least 1 / (n + 1).
     level
         The verdict is "exchangeable" unless the p-value is at most 1 - level.
 
@@ -120,7 +121,7 @@ def exchangeability_test(
     >>> test.p_value, test.verdict, test.order
     (0.001, 'dependent', 'row')
     """
-    net, n_draws = as_network(data, kind), check_count("n_draws", n_draws)
+    net, n_draws = as_network(data, kind), check_count("n", n)
     alpha = 1 - check_level(level) + 1e-12
     (adjacency, notes), (nodes, sequence_note) = presence(net), node_order(net)
     two_mode = net.kind == "bipartite"
@@ -134,16 +135,16 @@ def exchangeability_test(
     values = relabeller.observed_and_drawn(n_draws, rng, executor)
     spread = values.std(axis=0)
     scores = (values - values.mean(axis=0)) / np.where(spread > 0, spread, np.inf)
-    largest = np.abs(scores).max(axis=1)
+    largest = np.abs(scores[:, : len(NAMED_ORDERS)]).max(axis=1)
     z = dict(zip(TERMS, scores[0].tolist(), strict=True))
-    p = {term: float(monte_carlo_p(abs(z[term]), largest[1:], "greater")) for term in TERMS}
+    p = {term: float(monte_carlo_p(abs(z[term]), largest[1:], "greater")) for term in NAMED_ORDERS}
     p_value, verdict, order = min(p.values()), "exchangeable", None
     if p_value <= alpha and numbered_by_appearance(net, adjacency):
         verdict, notes = "unclear", (*notes, BY_APPEARANCE)
     elif p_value <= alpha:
         verdict, order = _explain(z, None if two_mode else links)
-    elif not spread.any():
-        notes += ("No relabelling changed any statistic, so the test can see nothing here.",)
+    elif not largest.any():
+        notes += ("No relabelling changed any count, so the test can see nothing here.",)
     notes += (_MEANINGS[verdict].format(order=order),)
     return ExchangeabilityTest(p_value, verdict, order, float(largest[0]), largest[1:], z, p, notes)
 
