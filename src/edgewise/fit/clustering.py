@@ -199,15 +199,12 @@ def _label_all(
     if found is None or max(ks) == 1:
         return [np.zeros(n, np.int64) for n in graph.sides]
     possible = tuple(map(min, ks, linked.sides))
+    fitted = linked.by_side(likeliest_labels(linked, found, possible, rng))
     labels = []
-    parts = zip(
-        linked.by_side(likeliest_labels(linked, found, possible, rng)),
-        (0, possible[0]),
-        strict=False,
-    )
-    for (known, first), degrees in zip(parts, graph.by_side(graph.degrees), strict=True):
-        side = np.full(len(degrees), np.bincount(known - first).argmax())
-        side[degrees > 0] = known - first
+    for known, degrees in zip(fitted, graph.by_side(graph.degrees), strict=True):
+        known = in_order_of_appearance(known)
+        side = np.full(len(degrees), np.bincount(known).argmax())
+        side[degrees > 0] = known
         labels.append(side)
     return labels
 

@@ -109,10 +109,15 @@ def join_sides(labels: list[np.ndarray], ks: tuple[int, ...]) -> np.ndarray:
     )
 
 
+def dealt_labels(graph: Graph, ks: tuple[int, ...]) -> np.ndarray:
+    """Labels dealt out in turn: the only choice for one group a side, or one node a group."""
+    return join_sides([np.arange(n) % k for n, k in zip(graph.sides, ks, strict=True)], ks)
+
+
 def _search(graph: Graph, ks: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     sides = list(zip(graph.sides, ks, strict=True))
     if max(ks) == 1 or graph.sides == ks:
-        return join_sides([np.arange(n) % k for n, k in sides], ks)
+        return dealt_labels(graph, ks)
     found = spectrum(graph, min(ks), rng)
     best, most = np.empty(0), -np.inf
     for width in sorted({min(ks), min(found.rank, *ks)}):

@@ -23,6 +23,19 @@ def count_ends(
 
 
 @jit
+def count_links(
+    starts: np.ndarray, neighbours: np.ndarray, labels: np.ndarray, k: int
+) -> np.ndarray:
+    """Each node's links to each group."""
+    counts = np.zeros((len(labels), k), np.int32)
+    for i in range(len(labels)):
+        row = counts[i]
+        for at in range(starts[i], starts[i + 1]):
+            row[labels[neighbours[at]]] += 1
+    return counts
+
+
+@jit
 def _inside(ends: float, size: float) -> float:
     """links^2 / pairs of a diagonal block."""
     return ends * ends / (2 * size * (size - 1)) if size > 1 else 0.0

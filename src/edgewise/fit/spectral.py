@@ -19,6 +19,7 @@ from edgewise.parallel import chunked_map, spans
 MOST_VECTORS = 64
 """No embedding is wider than this, and no chosen number of groups is greater."""
 _TOLERANCE = 0.015
+_MOST_CELLS = 160_000_000
 _LINKS_PER_CHUNK = 2**20
 
 
@@ -53,7 +54,8 @@ def spectrum(graph: Graph, width: int | None, rng: np.random.Generator) -> Spect
     scale = ((graph.degrees + max(branching - 1, 0.25)) ** -0.5).astype(np.float32)
     shift, edge = _noise(graph, branching, scale)
     most = min(width or MOST_VECTORS, MOST_VECTORS)
-    steps = min(graph.n, 100 + (8 if graph.bipartite else 5) * most)
+    affordable = max(_MOST_CELLS // graph.n, 2 * most + 20)
+    steps = min(graph.n, 100 + (8 if graph.bipartite else 5) * most, affordable)
     seen = last_find = 0
     for tridiagonal, remainder, basis in _lanczos(_product(graph, scale), graph.n, steps, rng):
         values, mixes = np.linalg.eigh(tridiagonal)
@@ -69,7 +71,7 @@ def spectrum(graph: Graph, width: int | None, rng: np.random.Generator) -> Spect
         settled = errors <= _TOLERANCE * np.maximum(strength[wanted], edge)
         if settled.all() and len(basis) > (2 * most if clear >= most else patience):
             break
-    if not graph.bipartite:  # a caller may want assortative groups only
+    if width and not graph.bipartite:  # a caller may want assortative groups only
         rising = order[values[order] > 0][: len(wanted)]
         wanted = order[np.isin(order, np.concatenate([wanted, rising]))]
     vectors = basis.T @ mixes[:, wanted].astype(np.float32)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from edgewise.fit.kmeans import kmeans
-from edgewise.fit.least_squares import in_order_of_appearance, join_sides
+from edgewise.fit.least_squares import dealt_labels, in_order_of_appearance, join_sides
 from edgewise.fit.likelihood import propagate_beliefs, refine
 from edgewise.fit.prepare import Graph
 from edgewise.fit.spectral import Spectrum
@@ -17,13 +19,14 @@ def likeliest_labels(
     graph: Graph, found: Spectrum, ks: tuple[int, ...], rng: np.random.Generator
 ) -> np.ndarray:
     """Labels for a graph with no isolated node; those of columns follow those of rows."""
-    if ks == graph.sides:
-        return np.arange(graph.n)
+    if max(ks) == 1 or ks == graph.sides:
+        return dealt_labels(graph, ks)
     starts: list[np.ndarray] = []
-    for points, trusted in _directions(found, min(ks)) * _tries(graph, found, ks):
-        start = _kmeans_by_side(graph, points, trusted, ks, rng)
-        if all(np.mean(start != other) > 0.02 for other in starts):
-            starts.append(start)
+    for points, trusted in _directions(found, min(ks)):
+        for _ in range(_tries(graph, found, ks)):
+            start = _kmeans_by_side(graph, points, trusted, ks, rng)
+            if all(np.mean(start != other) > 0.02 for other in starts):
+                starts.append(start)
     # With more groups than the spectrum shows, a free omega spends the spare ones on degrees.
     planted = not graph.bipartite and found.rank < ks[0] and _is_assortative(found)
     fits = [(refine(graph, start, ks, planted=planted), start) for start in starts]
@@ -50,20 +53,18 @@ def _is_assortative(found: Spectrum) -> bool:
     return bool((clear[clear < 0] ** 2).sum() <= 0.2 * (clear**2).sum() and found.rank > 1)
 
 
-def _directions(found: Spectrum, width: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _directions(found: Spectrum, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Choices of eigenvectors with rows of unit length, and the rows that were more than rounding.
 
     The leading ones, the leading assortative ones, and those clear of the noise.
     """
     order = np.arange(len(found.values))
     choices = {tuple(x[:width]) for x in (order, order[found.values > 0], order[: found.rank])}
-    embeddings = []
     for columns in sorted(choice for choice in choices if len(choice) > 1):
         points = found.vectors[:, columns]
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-        trusted = lengths > 0.05 * lengths.mean()
-        embeddings.append((points / np.maximum(lengths, 1e-20)[:, None], trusted))
-    return embeddings
+        points /= np.maximum(lengths, 1e-20)[:, None]
+        yield points, lengths > 0.05 * lengths.mean()
 
 
 def _kmeans_by_side(
