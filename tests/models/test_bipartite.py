@@ -141,7 +141,7 @@ def test_empty_and_complete(size):
         (lambda: LatentBlockModel([[0.1, 0.2]], None, [0.5, 0.6]), "sum to 1"),
         (lambda: BipartiteGraphon(lambda u, v: u + v), "probability"),
         (lambda: BipartiteGraphon([[0.5]]), "LatentBlockModel"),
-        (lambda: growth_size(3, 1), "between 0 and 1"),
+        (lambda: growth_size(3, 1), "strictly between"),
     ],
 )
 def test_bad_input(make, message):

@@ -26,10 +26,10 @@ from edgewise.models.bipartite_cells import (
 )
 from edgewise.models.bipartite_profiles import as_profile, evaluate
 from edgewise.models.bipartite_quadrature import fitted_rule, gauss_rule
+from edgewise.models.parameters import number, numbers, shares
 from edgewise.network import Network
 from edgewise.parallel import Seed, generator
 
-_NUMBER = (int, float, np.integer, np.floating)
 _OCTAVES = 40
 _PROBES = (np.arange(1, 98) * (5**0.5 - 1) / 2) % 1
 
@@ -70,9 +70,7 @@ class BEDD(Model):
         family: str = "poisson",
     ) -> None:
         self.family = check_choice("family", family, FAMILIES)
-        if not isinstance(intensity, _NUMBER) or not 0 <= float(intensity) < np.inf:
-            raise InputError(f"intensity must be a number of at least 0; got {intensity!r}.")
-        self.intensity = float(intensity)
+        self.intensity = number("intensity", intensity, high=1e100)
         self.f, self.g = as_profile(f, "f"), as_profile(g, "g")
         self.notes = tuple(
             f"Divided {side.name} by its integral, {side.integral:.6g}, so that intensity is the "
@@ -155,7 +153,9 @@ class LatentBlockModel(Model):
         family: str = "bernoulli",
     ) -> None:
         self.family = check_choice("family", family, FAMILIES)
-        self.means = _numbers(means, 2, "means must be a matrix of numbers of at least 0")
+        self.means = numbers("means", means, high=np.inf, ndim=(2,))
+        if not self.means.size:
+            raise InputError("means is empty; give a matrix with at least one block.")
         check_top(self.means.max(), family, "means")
         rows, columns = self.means.shape
         self.row_proportions = check_shares(row_proportions, rows, "row_proportions")
@@ -185,27 +185,12 @@ class LatentBlockModel(Model):
         return f"<LatentBlockModel: {self.family}, {rows} x {columns} blocks>"
 
 
-def _numbers(given: ArrayLike, ndim: int, demand: str) -> np.ndarray:
-    """A read-only copy of finite numbers of at least 0."""
-    try:
-        array = np.array(given, float)
-    except (TypeError, ValueError):
-        array = np.empty(0)
-    if array.ndim != ndim or not array.size or not 0 <= array.min() <= array.max() < np.inf:
-        raise InputError(f"{demand}; got {given!r}.")
-    array.flags.writeable = False
-    return array
-
-
 def check_shares(given: ArrayLike | None, count: int, name: str) -> np.ndarray:
     """``count`` chances that sum to 1; equal ones if none are given."""
-    if given is None:
-        return np.full(count, 1 / count)
-    demand = f"{name} must be {count} numbers of at least 0 that sum to 1"
-    shares = _numbers(given, 1, demand)
-    if len(shares) != count or abs(shares.sum() - 1) > 1e-6:
-        raise InputError(f"{demand}; got {given!r}.")
-    return shares / shares.sum()
+    found = np.full(count, 1 / count) if given is None else shares(name, given)
+    if len(found) != count:
+        raise InputError(f"{name} must be {count} numbers, one for each; got {len(found)}.")
+    return found
 
 
 class BipartiteGraphon(Model):
@@ -281,7 +266,7 @@ def growth_size(step: int, c: float = 0.5) -> tuple[int, int]:
     [(2, 2), (4, 8), (5, 9)]
     """
     nodes = check_count("step", step, 0) + 1
-    if not isinstance(c, _NUMBER) or not 0 < float(c) < 1:
-        raise InputError(f"c, the share of rows, must lie between 0 and 1; got {c!r}.")
+    if number("c", c) in (0, 1):
+        raise InputError(f"c, the share of rows, must lie strictly between 0 and 1; got {c!r}.")
     share = Fraction(float(c)).limit_denominator(10**9)
     return 2 + floor(share * nodes), 2 + floor((1 - share) * nodes)
