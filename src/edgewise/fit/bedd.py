@@ -1,0 +1,201 @@
+"""Fit the bipartite expected degree distribution (BEDD) model by its moments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import log, prod
+from typing import Any
+
+import numpy as np
+
+from edgewise.errors import InputError, check_choice, check_level
+from edgewise.models.bipartite import BEDD
+from edgewise.models.bipartite_cells import FAMILIES
+from edgewise.models.bipartite_profiles import Profile, step_profile
+from edgewise.models.fixed_margins import is_counts, stripped
+from edgewise.network import Network, as_network
+from edgewise.results import Table
+from edgewise.ustats.estimates import Estimate, estimate_all
+from edgewise.ustats.kernels import Statistic, kernel
+from edgewise.ustats.named import resolve
+from edgewise.ustats.values import point_values
+
+_HETEROGENEITY = ["row_heterogeneity", "column_heterogeneity"]
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class BEDDFit(Table[Estimate]):
+    """Estimates of "intensity", "F2" to "F4" and "G2" to "G4", by term, and the fitted model.
+
+    ``row_factors`` and ``column_factors`` are each node's total over the mean total, noise
+    included. ``f`` and ``g`` are step functions of them, with the noise taken out.
+    """
+
+    model: BEDD
+    row_factors: np.ndarray
+    column_factors: np.ndarray
+
+    @property
+    def family(self) -> str:
+        """Either "poisson" or "bernoulli"."""
+        return self.model.family
+
+    @property
+    def intensity(self) -> float:
+        """The mean of a cell, lambda."""
+        return self.model.intensity
+
+    @property
+    def f(self) -> Profile:
+        """The rows' rising function on [0, 1]."""
+        return self.model.f
+
+    @property
+    def g(self) -> Profile:
+        """The columns' rising function on [0, 1]."""
+        return self.model.g
+
+
+def fit_bedd(
+    data: Any, *, family: str | None = None, level: float = 0.95, kind: str | None = None
+) -> BEDDFit:
+    """Estimate lambda, f, g and the moments F_k and G_k up to k = 4, with intervals.
+
+    The product of k distinct cells of one row has mean lambda^k F_k in either family, so each
+    moment is a ratio of U-statistics (Le Minh, "Weak convergence of U-statistics on a row-column
+    exchangeable matrix").
+
+    Parameters
+    ----------
+    family
+        "poisson" fits the weights, and "bernoulli" fits presence. By default a 0/1 network is
+        Bernoulli and any other Poisson.
+
+    Examples
+    --------
+    >>> fit = fit_bedd(BEDD(1.5, 2.0, intensity=3).sample((300, 400), rng=1))
+    >>> bool(fit["F2"].conf_low < 1.5 < fit["F2"].conf_high)
+    True
+    >>> fit.model.sample((10, 20), rng=1).shape
+    (10, 20)
+    """
+    check_level(level)
+    net = as_network(data, kind)
+    if net.kind != "bipartite":
+        raise InputError(
+            f"BEDD is a bipartite model, and this network is {net.kind}. If its rows and columns "
+            "are different nodes, give kind='bipartite'."
+        )
+    _check_weights(net)
+    if family is not None and check_choice("family", family, FAMILIES) == "bernoulli":
+        net = stripped(net, binary=True)
+    estimates = estimate_all(net, _moments(), level=level)
+    by_term = {estimate.term: estimate.estimate for estimate in estimates}
+    factors = _factors(net)
+    model, notes = _model(net, factors, [by_term["F2"], by_term["G2"]], family)
+    return BEDDFit(
+        estimates.items,
+        tuple(notes),
+        model=model,
+        row_factors=factors[0],
+        column_factors=factors[1],
+    )
+
+
+def fitted_model(net: Network) -> tuple[BEDD, list[str]]:
+    """The model of ``fit_bedd`` and its notes, without the cost of intervals."""
+    _check_weights(net)
+    seconds = point_values(net, resolve(_HETEROGENEITY, "bipartite"))
+    return _model(net, _factors(net), seconds.tolist(), None)
+
+
+def _check_weights(net: Network) -> None:
+    if net.n_links == 0:
+        raise InputError("The network has no links, so there are no degrees to fit.")
+    if net.weight_range[0] < 0:
+        raise InputError(
+            "BEDD is a model of counts, but some weights are negative. Set them to 0, or take "
+            "absolute values."
+        )
+
+
+@cache
+def _moments() -> list[Statistic]:
+    mean, f2, g2 = resolve(["mean_weight", *_HETEROGENEITY], "bipartite")
+    square = kernel(lambda y: y[0, 0] * y[1, 1], (2, 2), name="the product of two cells apart")
+    found = [mean.named("intensity")]
+    for letter, second in (("F", f2), ("G", g2)):
+        found.append(second.named(f"{letter}2"))
+        for k, power in ((3, square * mean), (4, square**2)):
+            star = kernel(lambda y: prod(y.flat), shape=(1, k) if letter == "F" else (k, 1))
+            found.append((star / power).named(f"{letter}{k}", bounds=second.known_range))
+    return found
+
+
+def _factors(net: Network) -> list[np.ndarray]:
+    matrix = net.matrix if isinstance(net.matrix, np.ndarray) else net.matrix.astype(float)
+    totals = [matrix.sum(axis=axis, dtype=float) for axis in (1, 0)]
+    return [side / side.mean() for side in totals]
+
+
+def _model(
+    net: Network, factors: list[np.ndarray], seconds: Sequence[float], family: str | None
+) -> tuple[BEDD, list[str]]:
+    family = family or ("bernoulli" if net.is_binary else "poisson")
+    intensity = net.total_weight / prod(net.shape)
+    notes = [f"Fitted as {family.capitalize()}."]
+    if not is_counts(net):
+        notes.append("The weights are not whole numbers, but the fitted model draws counts.")
+    sides = [_shrunk(side, second) for side, second in zip(factors, seconds, strict=True)]
+    top = intensity * sides[0].max() * sides[1].max()
+    if family == "bernoulli" and top > 1 + 1e-12:
+        caps = _caps(sides, intensity)
+        sides = [_levelled(side, cap) for side, cap in zip(sides, caps, strict=True)]
+        notes.append(
+            f"The strongest row and column would be linked with probability {top:.3g}, so the "
+            f"model levels off f at {caps[0]:.3g} and g at {caps[1]:.3g}; its F2 is "
+            f"{np.mean(sides[0] ** 2):.4g} and its G2 is {np.mean(sides[1] ** 2):.4g}."
+        )
+    return BEDD(step_profile(sides[0], "f"), step_profile(sides[1], "g"), intensity, family), notes
+
+
+def _shrunk(factors: np.ndarray, second: float) -> np.ndarray:
+    """Factors drawn towards 1 until their mean square is ``second``, which has no noise in it."""
+    variance = float(factors.var())
+    if not variance > second - 1:  # an undefined moment included
+        return factors
+    return 1 + (factors - 1) * (max(second - 1, 0) / variance) ** 0.5 if variance else factors
+
+
+def _caps(sides: list[np.ndarray], intensity: float) -> list[float]:
+    """Ceilings on f and g whose product is 1 / intensity, over F2 and G2 if that is possible."""
+    room = -log(intensity)
+    low, high = np.log([np.mean(side**2) for side in sides]), np.log([x.max() for x in sides])
+    if low.sum() >= room:
+        low, high = np.zeros(2), low
+    return np.exp(low + (high - low) * (room - low.sum()) / (high - low).sum()).tolist()
+
+
+def _levelled(factors: np.ndarray, cap: float) -> np.ndarray:
+    """Factors stretched and held within [0, cap], with the same mean and, if it can be, spread."""
+    from scipy.optimize import brentq
+
+    if factors.max() <= cap * (1 + 1e-12):
+        return factors
+    values, places, counts = np.unique(factors, return_inverse=True, return_counts=True)
+    shares = counts / len(factors)
+
+    def stretched(slope: float) -> np.ndarray:
+        def at(shift: float) -> np.ndarray:
+            return np.clip(shift + slope * values, 0, cap)
+
+        return at(brentq(lambda x: shares @ at(x) - 1, -slope * values[-1], cap, xtol=1e-14))
+
+    def excess(slope: float) -> float:
+        return float(shares @ (stretched(slope) ** 2 - values**2))
+
+    steepest = 16.0
+    slope = steepest if excess(steepest) <= 0 else brentq(excess, 0, steepest, rtol=1e-9)
+    return stretched(slope)[places]
