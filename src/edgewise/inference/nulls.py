@@ -1,0 +1,219 @@
+"""Is there structure beyond the degrees? Tests of a statistic against a null model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from edgewise.errors import InputError, check_choice, check_count
+from edgewise.inference import p_values
+from edgewise.inference.measures import Measures, is_many, is_own
+from edgewise.models.base import Model
+from edgewise.models.fixed_margins import Sampler, fixed_degrees, fixed_totals, stripped
+from edgewise.network import Network, as_network
+from edgewise.parallel import ANALYSIS_SEED, Seed, repeat, streams
+from edgewise.results import Result, Row, Table, row
+from edgewise.text import counted
+
+NULLS = ("degrees", "totals", "shuffled", "bedd")
+_MOST_DRAWS = 10**7
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NullTest(Result):
+    """A statistic beside its distribution under a null model.
+
+    ``estimate`` is the observed value and ``draws`` are the null values. ``effect_size`` is their
+    distance in null standard deviations. ``p_adjusted`` allows for the other statistics tested in
+    the same call.
+    """
+
+    term: str
+    estimate: float
+    draws: np.ndarray
+    null_mean: float
+    null_sd: float
+    effect_size: float
+    p_value: float
+    p_adjusted: float | None
+    alternative: str
+    method: str
+    notes: tuple[str, ...] = ()
+
+    def rows(self) -> list[Row]:
+        names = ("p_value", "null_mean", "null_sd", "effect_size", "p_adjusted")
+        more = {name: getattr(self, name) for name in names}
+        return [row(self.term, self.estimate, method=self.method, **more)]
+
+
+def null_test(
+    data: Any,
+    statistic: Any,
+    null: str | Model = "degrees",
+    *,
+    n: int = 999,
+    alternative: str = "two-sided",
+    binary: bool = False,
+    adjust: str = "holm",
+    rng: Seed = ANALYSIS_SEED,
+    executor: Executor | None = None,
+    kind: str | None = None,
+) -> NullTest | Table[NullTest]:
+    """Compare a statistic with its values on ``n`` random networks.
+
+    Parameters
+    ----------
+    statistic
+        A name, a kernel, or a function that takes a Network and returns a number. A list of these
+        gives a table.
+    null
+        "degrees" keeps each node's number of links; for a statistic that reads the counts of a
+        weighted network, it keeps each node's total count instead. "totals" always keeps the
+        totals. "shuffled" keeps the degrees and deals the weights to the links at random. "bedd"
+        samples the fitted BEDD. A model, or a fit, is sampled at the size of the data.
+    alternative
+        "two-sided", "greater" or "less": where the observed value would lie.
+    binary
+        Test presence alone.
+    adjust
+        "holm", "bh" or "none", for ``p_adjusted`` when there are several statistics.
+
+    Examples
+    --------
+    >>> two_modules = np.kron(np.eye(2), np.ones((4, 5)))
+    >>> null_test(two_modules, "butterfly", alternative="greater", n=99).p_value
+    0.01
+    """
+    check_choice("alternative", alternative, p_values.ALTERNATIVES)
+    check_choice("adjustment", adjust, p_values.ADJUSTMENTS)
+    if check_count("n", n) > _MOST_DRAWS:
+        raise InputError(f"n may be at most {_MOST_DRAWS:,}; got {n:,}.")
+    given = as_network(data, kind)
+    null = _check_null(null, given.kind)
+    net = stripped(given)
+    if net.n_links == 0:
+        raise InputError("The network has no links between distinct nodes, so nothing to test.")
+    notes = [f"Left out {counted(given.n_loops, 'loop')}."] if given.n_loops else []
+    if not binary and not net.is_binary and isinstance(null, Model) and _is_binary(null):
+        binary = True
+        notes.append("Tested presence alone, since the model has no weights.")
+    measures = Measures.of(statistic, net.kind, binary)
+    observed, terms = measures(net), measures.terms
+    net = stripped(net, binary=binary)
+    nulls = [null] * len(terms)
+    if null == "degrees" and not net.is_binary:
+        reads = map(partial(_reads_weights, net), measures.items, observed)
+        nulls = ["totals" if weighted else "degrees" for weighted in reads]
+    tests: dict[int, NullTest] = {}
+    for chosen, stream in zip((null, "totals"), streams(rng, 2), strict=True):
+        if places := [at for at, own in enumerate(nulls) if own == chosen and at not in tests]:
+            sampler, method, more = _sampler(net, chosen, stream)
+            part = replace(measures, items=[measures.items[at] for at in places])
+            draws = repeat(
+                partial(_draw, part, sampler), n, stream, executor=executor, label="Draws"
+            )
+            for at, values in zip(places, np.transpose(draws), strict=True):
+                tests[at] = _test(
+                    terms[at], observed[at], values, alternative, method, notes + more
+                )
+    found = [tests[at] for at in range(len(terms))]
+    return _table(found, adjust) if is_many(statistic) or len(found) > 1 else found[0]
+
+
+def _check_null(null: Any, kind: str) -> Any:
+    if isinstance(null, str):
+        if check_choice("null", null, NULLS) == "bedd" and kind != "bipartite":
+            raise InputError(
+                f"BEDD is a bipartite model, and this network is {kind}. Give null='degrees', or "
+                "a fitted model such as fit_blocks(data).model."
+            )
+        return null
+    model = getattr(null, "model", null)
+    if not isinstance(model, Model):
+        raise InputError(f"null must be a model or one of: {', '.join(NULLS)}; got {null!r:.80}.")
+    if model.kind != kind:
+        raise InputError(
+            f"The null model is {model.kind}, but the network is {kind}. Give a model of the "
+            "network's kind, or null='degrees'."
+        )
+    return model
+
+
+def _is_binary(model: Model) -> bool:
+    return (getattr(model, "family", None) or model.grid(8).family) == "bernoulli"
+
+
+def _reads_weights(net: Network, item: Any, observed: float) -> bool:
+    """A function cannot say whether it reads weights, so it is tried with other ones."""
+    if not is_own(item) and not item.weighted:
+        return False
+    tripled = Network.from_parts(replace(net.parts(), matrix=net.matrix.astype(float) * 3))
+    try:
+        with np.errstate(all="ignore"):
+            others = [Measures([item])(other) for other in (stripped(net, binary=True), tripled)]
+    except Exception:  # it worked on the real weights, so it needs them
+        return True
+    return not np.allclose(others, observed, rtol=1e-9, atol=0, equal_nan=True)
+
+
+def _sampler(net: Network, null: Any, rng: np.random.Generator) -> tuple[Sampler, str, list[str]]:
+    """The sampler of a null, its name, and what should be said of it."""
+    if null == "degrees":
+        return fixed_degrees(net, rng), "fixed degrees", []
+    if null == "shuffled":
+        return fixed_degrees(net, rng, weights=True), "fixed degrees, shuffled weights", []
+    if null == "totals":
+        return fixed_totals(net, rng), "fixed totals", []
+    model, method = null, type(null).__name__
+    notes: list[str] = []
+    if null == "bedd":
+        from edgewise.fit.bedd import fitted_model
+
+        (model, notes), method = fitted_model(net), "fitted BEDD"
+    size = net.shape if net.kind == "bipartite" else net.shape[0]
+    return lambda stream: model.sample(size, rng=stream), method, notes
+
+
+def _draw(measures: Measures, sampler: Sampler, stream: np.random.Generator) -> np.ndarray:
+    return measures(sampler(stream))
+
+
+def _test(
+    term: str, observed: float, draws: np.ndarray, alternative: str, method: str, notes: list[str]
+) -> NullTest:
+    notes = list(notes)
+    finite = draws[np.isfinite(draws)]
+    scale = float(np.abs(finite).max(initial=0)) or 1.0  # so that squares do not overflow
+    mean = float(np.mean(finite / scale)) * scale if len(finite) else np.nan
+    spread = float(np.std(finite / scale, ddof=1)) * scale if len(finite) > 1 else np.nan
+    if np.isnan(observed):
+        notes.append(f"{term} is undefined on this network (0/0, or too few nodes): no test.")
+    elif undefined := int(np.isnan(draws).sum()):
+        notes.append(f"{term} is undefined in {counted(undefined, 'draw')}, which are left out.")
+    if spread <= p_values.TIE_TOLERANCE * scale:
+        spread = 0.0
+        notes.append(f"{term} is the same in every draw ({method}), so it has no effect size.")
+    return NullTest(
+        term=term,
+        estimate=float(observed),
+        draws=draws,
+        null_mean=mean,
+        null_sd=spread,
+        effect_size=(float(observed) - mean) / spread if spread else np.nan,
+        p_value=float(p_values.monte_carlo_p(observed, draws, alternative)),
+        p_adjusted=None,
+        alternative=alternative,
+        method=method,
+        notes=tuple(notes),
+    )
+
+
+def _table(tests: Sequence[NullTest], adjust: str) -> Table[NullTest]:
+    adjusted = p_values.adjust([test.p_value for test in tests], adjust).tolist()
+    notes = tuple(dict.fromkeys(note for test in tests for note in test.notes))
+    return Table([replace(t, p_adjusted=p) for t, p in zip(tests, adjusted, strict=True)], notes)

@@ -1,0 +1,126 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import sparse, stats
+
+import edgewise as ew
+
+COUNTS = ew.BEDD(2, 2, 1.5).sample((12, 15), rng=1)
+MODULES = np.kron(np.eye(3, dtype=int), np.ones((4, 4), int))
+
+
+def corner(net):
+    return net.to_numpy()[0, 0]
+
+
+def test_fixed_totals_give_fishers_exact_test():
+    table = [[7, 2], [3, 6]]
+    found = ew.null_test(table, corner, alternative="greater", n=4999, kind="bipartite")
+    assert (found.method, found.term, found.estimate) == ("fixed totals", "corner", 7)
+    assert found.p_value == pytest.approx(stats.fisher_exact(table, "greater").pvalue, abs=0.012)
+    law = stats.hypergeom(18, 10, 9)
+    assert found.effect_size == pytest.approx((7 - law.mean()) / law.std(), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("kind", "statistic"),
+    [("bipartite", "butterfly"), ("undirected", "triangle"), ("directed", "reciprocity")],
+)
+def test_modules_are_structure_beyond_the_degrees(kind, statistic):
+    found = ew.null_test(MODULES, statistic, n=99, kind=kind)
+    assert found.p_value == 0.02
+    assert found.effect_size > 4
+    assert ("Left out 12 loops." in found.notes) == (kind != "bipartite")
+
+
+def test_the_degrees_null_suits_each_statistic():
+    def links(net):
+        return net.n_links
+
+    def top_total(net):
+        return net.to_numpy().sum(axis=1).max()
+
+    table = ew.null_test(COUNTS, ["density", "mean_weight", links, top_total], n=19)
+    assert [test.method for test in table] == ["fixed degrees", "fixed totals"] * 2
+    assert all(test.p_value == test.p_adjusted == 1 for test in table)
+    assert all(np.isnan(test.effect_size) and "same in every" in test.notes[0] for test in table)
+    assert len(table.to_frame()) == 4
+
+
+def test_level_on_counts():
+    def p_values(net):
+        cases = [("butterfly", "totals"), ("row_heterogeneity", "degrees")]
+        return [ew.null_test(net, *case, n=19, alternative="greater").p_value for case in cases]
+
+    p = np.array(ew.replicate(ew.BEDD(2, 2, 1.0), (12, 20), p_values, n=120, rng=0))
+    assert (np.abs(p.mean(axis=0) - 0.53) < 0.1).all()
+    assert ((p <= 0.05).mean(axis=0) < 0.12).all()
+
+
+def test_draws_do_not_depend_on_storage_or_executor():
+    expected = ew.null_test(COUNTS, "butterfly", n=30).draws
+    with ThreadPoolExecutor(2) as pool:
+        found = ew.null_test(sparse.coo_array(COUNTS.matrix), "butterfly", n=30, executor=pool)
+    np.testing.assert_array_equal(found.draws, expected)
+    assert (ew.null_test(COUNTS, "butterfly", n=30, rng=1).draws != expected).any()
+
+
+def test_draws_keep_the_nodes_attributes():
+    net = ew.Network(MODULES, "undirected", attributes={"team": np.arange(12) // 4})
+
+    def within(net):
+        team = net.attributes["team"]
+        return net.to_numpy()[team[:, None] == team].sum()
+
+    found = ew.null_test(net, within, n=49, alternative="greater")
+    assert (found.estimate, found.p_value) == (36, 0.02)
+
+
+def test_models_as_nulls():
+    coin = ew.null_test(COUNTS, "mean_weight", ew.LatentBlockModel([[0.1]]), n=199)
+    assert coin.estimate == pytest.approx(COUNTS.n_links / 180)
+    assert (coin.null_mean, coin.null_sd) == pytest.approx((0.1, 0.3 / 180**0.5), abs=0.006)
+    fitted = ew.null_test(COUNTS, "mean_weight", "bedd", n=99)
+    assert fitted.p_value > 0.5
+    by_hand = ew.null_test(COUNTS, "mean_weight", ew.fit_bedd(COUNTS), n=99)
+    np.testing.assert_allclose(by_hand.draws, fitted.draws)
+
+
+def test_weights_that_are_not_counts():
+    rates = COUNTS.to_numpy() / 7
+    assert ew.null_test(rates, "butterfly", n=9).method == "fixed degrees"
+    assert ew.null_test(rates, "row_heterogeneity", binary=True, n=9).p_value == 1
+    assert ew.null_test(rates, "row_heterogeneity", "shuffled", n=99).effect_size > 2
+    with pytest.raises(ew.InputError, match="shuffled"):
+        ew.null_test(rates, "row_heterogeneity")
+
+
+@pytest.mark.parametrize("y", [np.ones((3, 4)), [[1, 0, 0], [0, 0, 0]], [[1, 1, 1], [1, 0, 0]]])
+def test_networks_that_their_degrees_fix(y):
+    assert ew.null_test(y, "checkerboard", n=9).p_value == 1
+
+
+def test_an_undefined_statistic_has_a_reason():
+    found = ew.null_test([[1, 0, 1]], "butterfly", n=9)
+    assert np.isnan(found.p_value)
+    assert "undefined" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"null": "degree"}, "Did you mean 'degrees'"),
+        ({"null": 3}, "null must be"),
+        ({"statistic": "buterfly"}, "butterfly"),
+        ({"statistic": []}, "at least one"),
+        ({"statistic": lambda net: net.shape}, "one number"),
+        ({"n": 0}, "n must be"),
+        ({"data": np.zeros((3, 4))}, "no links"),
+        ({"data": MODULES, "null": "bedd"}, "bipartite"),
+        ({"data": MODULES, "null": ew.BEDD(1, 1)}, "undirected"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(ew.InputError, match=message):
+        ew.null_test(**{"data": COUNTS, "statistic": "density", **options})
