@@ -1,0 +1,230 @@
+"""Studentised permutation tests of group means, for independent, paired or partly paired units.
+
+Data are a table of units by groups, NaN where a unit has no value in a group. Units with one value
+exchange their values with each other; a unit with several exchanges them among its own groups.
+
+Permutation is exact when the groups are alike, but too bold when a small group is the more spread
+out. Welch's test is the reverse: sound under unequal spreads, but it leans on normality. So each
+p-value is the larger of the two, and each interval holds what either test would accept.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from itertools import combinations
+from math import factorial, prod
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from edgewise.inference.p_values import TIE_TOLERANCE, monte_carlo_p
+from edgewise.parallel import chunked_map, spans, streams
+
+_CELLS_PER_PIECE = 2**17
+_HALVINGS = 40
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to test: at most ``n`` rearrangements, drawn from ``seed`` if there are more."""
+
+    n: int
+    level: float
+    alternative: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A test. ``arrangements`` is their number where all were tried, else None."""
+
+    estimate: float = np.nan
+    std_error: float = np.nan
+    conf_low: float = np.nan
+    conf_high: float = np.nan
+    p_value: float = np.nan
+    arrangements: int | None = None
+
+
+class _Design:
+    """The filled cells of a table, as slots ordered by stratum, and their rearrangements."""
+
+    def __init__(self, table: np.ndarray) -> None:
+        filled = ~np.isnan(table)
+        units, groups = np.nonzero(filled)
+        strata = np.where(filled.sum(axis=1) == 1, -1, np.arange(len(table)))[units]
+        order = np.lexsort((groups, strata))
+        self.units, self.groups = units[order], groups[order]
+        self.strata = np.unique(strata[order], return_inverse=True)[1]
+        self.values = table[self.units, self.groups]
+        counts = np.zeros((self.strata[-1] + 1, table.shape[1]), int)
+        np.add.at(counts, (self.strata, self.groups), 1)
+        self.counts = tuple(tuple(filter(None, sizes)) for sizes in counts.tolist())
+        self.total = prod(factorial(sum(c)) // prod(map(factorial, c)) for c in self.counts)
+        self.identity = np.arange(len(units))[:, None]
+
+    def over_rearrangements(
+        self, function: Callable[[np.ndarray], np.ndarray], settings: Settings
+    ) -> tuple[np.ndarray, int | None]:
+        """``function`` of slots-by-rearrangements indices, with the observed one first."""
+        size = max(64, _CELLS_PER_PIECE // len(self.units))
+        if self.total <= settings.n + 1:
+            every = _enumerate(self.counts)
+            found = chunked_map(lambda s: function(every[:, s[0] : s[1]]), spans(self.total, size))
+            return np.concatenate(found, axis=-1), self.total
+
+        def at_random(piece: tuple[tuple[int, int], np.random.Generator]) -> np.ndarray:
+            (start, stop), stream = piece
+            keys = self.strata + stream.random((stop - start, len(self.units))) / 2
+            return function(np.ascontiguousarray(np.argsort(keys).T))
+
+        cuts = spans(settings.n, size)
+        found = chunked_map(at_random, zip(cuts, streams(settings.seed, len(cuts)), strict=True))
+        return np.concatenate([function(self.identity), *found], axis=-1), None
+
+
+def _deals(slots: tuple[int, ...], sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """Each way to deal ``slots`` into groups of these sizes, the present one first."""
+    if len(sizes) == 1:
+        yield slots
+        return
+    for first in combinations(slots, sizes[0]):
+        rest = tuple(sorted(set(slots).difference(first)))
+        yield from (first + others for others in _deals(rest, sizes[1:]))
+
+
+@lru_cache(maxsize=8)
+def _enumerate(counts: tuple[tuple[int, ...], ...]) -> np.ndarray:
+    def crossed(every: np.ndarray, sizes: tuple[int, ...]) -> np.ndarray:
+        slots = tuple(range(len(every), len(every) + sum(sizes)))
+        own = np.array(list(_deals(slots, sizes)), np.int32).T
+        return np.vstack([np.tile(every, own.shape[1]), np.repeat(own, every.shape[1], axis=1)])
+
+    return reduce(crossed, counts, np.empty((0, 1), np.int32))
+
+
+class _Contrast:
+    """The mean of group ``a`` less that of group ``b``, and each unit's part in its error."""
+
+    def __init__(self, design: _Design, a: int, b: int) -> None:
+        self.slots = [np.flatnonzero(design.groups == group) for group in (a, b)]
+        units = [design.units[slots] for slots in self.slots]
+        distinct, places = np.unique(np.concatenate(units), return_inverse=True)
+        self.places = np.split(places, [len(units[0])])
+        self.roles = np.isin(distinct, units[0]) + 2 * np.isin(distinct, units[1])
+
+    def __call__(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The squares of the parts sum to Welch's variance or, for pairs, to the paired one."""
+        difference = np.zeros(values.shape[1])
+        parts = np.zeros((len(self.roles), values.shape[1]))
+        for sign, slots, places in zip((1, -1), self.slots, self.places, strict=True):
+            own = values[slots]
+            mean = own.mean(axis=0)
+            difference += sign * mean
+            parts[places] += (own - mean) * (sign / (len(slots) * (len(slots) - 1)) ** 0.5)
+        return difference, parts
+
+    def observed(self, values: np.ndarray) -> tuple[float, float, float]:
+        """The difference, its standard error, and Satterthwaite's degrees of freedom."""
+        difference, parts = self(values[:, None])
+        variances = np.bincount(self.roles, parts[:, 0] ** 2)
+        error = float(variances.sum() ** 0.5)
+        rounding = TIE_TOLERANCE * np.abs(values).max()
+        estimate = float(difference[0]) if abs(difference[0]) > rounding else 0.0
+        if error <= rounding:
+            return estimate, 0.0, 1.0
+        freedom = np.maximum(np.bincount(self.roles) - 1, 1)
+        return estimate, error, float(1 / ((variances / error**2) ** 2 / freedom).sum())
+
+
+def _bounded_t(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """t / sqrt(1 + t^2), which ranks as t does and stays finite where the variance is 0."""
+    size = np.sqrt(difference**2 + np.maximum(variance, 0))
+    return np.divide(difference, size, out=np.zeros_like(size), where=size > 0)
+
+
+def _welch_p(estimate: float, error: float, freedom: float, alternative: str) -> float:
+    if error == 0:  # Welch has nothing to say, so the permutations decide
+        return float(estimate == 0)
+    below, above = stdtr(freedom, estimate / error), stdtr(freedom, -estimate / error)
+    return float({"greater": above, "less": below, "two-sided": 2 * min(above, below)}[alternative])
+
+
+def _unit_scale(table: np.ndarray) -> float:
+    """A power of two that brings the values near 1, so that squares stay in range."""
+    return float(np.ldexp(1.0, np.frexp(np.nanmax(np.abs(table)))[1] - 1))
+
+
+def two_groups(table: np.ndarray, settings: Settings) -> Outcome:
+    """Test the first column's mean less the second's, with the interval of shifts not rejected."""
+    scale = _unit_scale(table)
+    design = _Design(table / scale)
+    contrast = _Contrast(design, 0, 1)
+    estimate, error, freedom = contrast.observed(design.values)
+    first = (design.groups == 0).astype(float)
+    residuals = design.values - np.median(design.values) - estimate * first
+
+    def moments(indices: np.ndarray) -> np.ndarray:
+        (d, parts), (slope, shifts) = contrast(residuals[indices]), contrast(first[indices])
+        products = [(parts, parts), (parts, shifts), (shifts, shifts)]
+        return np.array([d, slope, *(np.einsum("ij,ij->j", x, y) for x, y in products)])
+
+    (d, slope, plain, mixed, square), arrangements = design.over_rearrangements(moments, settings)
+
+    def p_of(shift: float) -> float:
+        gap = estimate - shift
+        t = _bounded_t(d + gap * slope, plain + gap * (2 * mixed + gap * square))
+        return float(monte_carlo_p(t[0], t[1:], settings.alternative))
+
+    alpha = round(1 - settings.level, 12)
+    tail = alpha / 2 if settings.alternative == "two-sided" else alpha
+    half = float(stdtrit(freedom, 1 - tail)) * error
+    ends = []
+    for sign, unbounded in ((-1, "less"), (1, "greater")):
+        if settings.alternative == unbounded or 1 / len(d) > tail:
+            ends.append(sign * np.inf)
+        else:
+            step = sign * (error or abs(estimate) or 1.0)
+            limit = _limit(lambda shift: p_of(shift) > alpha, estimate, step)
+            ends.append(sign * max(sign * limit, sign * estimate + half))
+    p_value = max(p_of(0.0), _welch_p(estimate, error, freedom, settings.alternative))
+    low, high = (end * scale for end in ends)
+    return Outcome(estimate * scale, error * scale, low, high, p_value, arrangements)
+
+
+def _limit(accepts: Callable[[float], bool], inside: float, step: float) -> float:
+    """The last shift accepted on the way out from ``inside``, on the right side of 0."""
+    if inside * step <= 0 and accepts(0.0):
+        inside = 0.0
+    if inside * step < 0:
+        outside = 0.0
+    else:
+        reaches = (inside + step * 4.0**power for power in range(1, _HALVINGS // 2))
+        outside = next((x for x in reaches if not accepts(x)), step * np.inf)
+    if np.isinf(outside):
+        return outside
+    for _ in range(_HALVINGS):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if accepts(middle) else (inside, middle)
+    return inside
+
+
+def all_groups(table: np.ndarray, settings: Settings) -> Outcome:
+    """Test whether any two columns' means differ, by the largest |t| among the pairs."""
+    design = _Design(table / _unit_scale(table))
+    contrasts = [_Contrast(design, a, b) for a, b in combinations(range(table.shape[1]), 2)]
+    centred = design.values - np.median(design.values)
+
+    def largest(indices: np.ndarray) -> np.ndarray:
+        values = centred[indices]
+        found = (contrast(values) for contrast in contrasts)
+        sizes = (np.abs(_bounded_t(d, np.einsum("ij,ij->j", x, x))) for d, x in found)
+        return reduce(np.maximum, sizes)
+
+    t, arrangements = design.over_rearrangements(largest, settings)
+    welch = min(_welch_p(*contrast.observed(design.values), "two-sided") for contrast in contrasts)
+    p_value = max(float(monte_carlo_p(t[0], t[1:], "greater")), min(1.0, welch * len(contrasts)))
+    spread = float(np.ptp(np.nanmean(table, axis=0)))
+    return Outcome(spread, p_value=p_value, arrangements=arrangements)
