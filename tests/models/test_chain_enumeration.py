@@ -150,6 +150,18 @@ def test_samples_follow_the_law(number, name):
     assert chains.misfit(drawn @ 2 ** np.arange(len(i)), law) < 4
 
 
+@pytest.mark.parametrize("order", ORDERS[:3])
+@pytest.mark.parametrize("name", ["negative", "extreme", "three-group"])
+def test_skimming_follows_the_law(name, order, monkeypatch):
+    """With pieces so small, runs outgrow their buffers and cross into the next stretch."""
+    monkeypatch.setattr(walks, "PIECE", 1)
+    model, latent, _, law, _, _ = build(name, order, 5)
+    layout, table = model._given(5, latent), model._rule.block_table(model.probabilities)
+    rng = np.random.default_rng(1)
+    drawn = [(2 ** walks.skim(layout, table, 1, rng)).sum() for _ in range(600)]
+    assert chains.misfit(np.array(drawn), law) < 4
+
+
 @pytest.mark.parametrize(("number", "name"), list(enumerate(CASES))[3:])
 def test_the_sparse_walk_follows_the_law(number, name, monkeypatch):
     """Pieces of two or three sparks make runs cross from one piece into the next."""

@@ -82,6 +82,7 @@ def test_the_ends_of_the_range():
     ("make", "marginal"),
     [
         (lambda s: ew.CompositeSBM(BLOCKS, None, "row", s), lambda a, b: BLOCKS[a, b]),
+        (lambda s: ew.CompositeSBM(BLOCKS, None, "random", s), lambda a, b: BLOCKS[a, b]),
         (
             lambda s: ew.CompositeSBM(BLOCKS * 9, None, "diagonal", s, labels="sorted"),
             lambda a, b: 9 * BLOCKS[a, b],

@@ -99,7 +99,7 @@ class ChainModel(Model):
     ) -> Network:
         check_room(len(latent), len(ranks))
         matrix = to_matrix(ranks, self.order, len(latent), new_names)
-        attributes = {"latent": latent.astype(np.int64 if latent.dtype.kind == "u" else float)}
+        attributes = {"latent": latent.astype(np.int64) if latent.dtype.kind == "u" else latent}
         if new_names is not None:
             position = np.argsort(new_names)
             attributes = {"latent": attributes["latent"][position], "position": position}

@@ -14,6 +14,7 @@ from edgewise.models.rules import Rule
 from edgewise.models.walks import MAX_VISITS, windows
 from edgewise.parallel import chunked_map
 
+MAX_STEPS = 10**11
 MAX_TABLE = 2**26
 """The most pairs times states that a table of transitions may hold."""
 
@@ -97,6 +98,12 @@ def mean_degree_law(layout: Layout, rule: Rule, nodes: Sequence[int]) -> np.ndar
     """The mean of the degree laws of ``nodes``."""
     from edgewise.models.degree_loops import count_marked
 
+    steps = len(nodes) * max(layout.total, 10**4) * 4**rule.memory
+    if steps > MAX_STEPS:
+        raise InputError(
+            f"This takes about {steps:.2g} steps, over the limit of {MAX_STEPS:.0g}. Use fewer "
+            "nodes or a shorter memory; an EdgeChain has a faster way."
+        )
     table = _tabulate(layout, rule)[0]
 
     def law_of(node: int) -> np.ndarray:

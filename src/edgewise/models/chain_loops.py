@@ -129,15 +129,14 @@ def advance(
     found = np.empty((2, uniforms.size + 1), np.int64)
     count, mask = 0, (1 << memory) - 1
     for lane in range(len(states)):
-        state, rank = states[lane], ranks[lane]
+        state, rank, moving = states[lane], ranks[lane], 1
         for step in range(terms.shape[1]):
-            edge = int(uniforms[lane, step] < _chance(terms, lane, step, state, memory))
+            edge = moving & (uniforms[lane, step] < _chance(terms, lane, step, state, memory))
             found[0, np.uint64(count)], found[1, np.uint64(count)] = lane, rank
             count += edge
             state = (state << 1 | edge) & mask
-            rank += 1
-            if rest and state == 0:
-                break
+            rank += moving
+            moving = int((state != 0) | (not rest))
         states[lane], ranks[lane] = state, rank
     return found[:, :count]
 

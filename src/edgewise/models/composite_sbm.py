@@ -15,8 +15,10 @@ from edgewise.models.layout import PIECE, Layout
 from edgewise.models.parameters import brief, numbers, shares
 from edgewise.models.rules import as_rule
 from edgewise.models.tiles import block_tiles
-from edgewise.models.walks import sweep, walk
+from edgewise.models.walks import skim, sweep, walk
 from edgewise.orders import as_order
+
+_SKIMMED_BLOCKS, _SKIMMED_PER_EDGE = 16, 8
 
 
 class CompositeSBM(ChainModel):
@@ -167,6 +169,11 @@ class CompositeSBM(ChainModel):
         return float(weights @ self.probabilities @ weights)
 
     def _walk(self, layout: Layout, rng: np.random.Generator) -> np.ndarray:
+        straight = self.order.step is not None and self.k <= _SKIMMED_BLOCKS
+        if straight and (table := self._rule.block_table(self.probabilities)) is not None:
+            edges = layout.total * self._density(layout.latent)
+            if layout.total * table[..., 0].max() <= _SKIMMED_PER_EDGE * edges + PIECE:
+                return skim(layout, table, edges, rng)
         if layout.total <= PIECE:
             return sweep(layout, self._rule, rng)
         return walk(layout, self._rule, block_tiles(layout.latent, self.probabilities), rng)

@@ -87,7 +87,7 @@ class Counter:
         if n > MAX_NODES:
             raise InputError(
                 f"The exact degree distribution takes up to {MAX_NODES:,} nodes; got {n:,}. "
-                "degree_law gives the law of one node at any size."
+                "degree_law gives the law of one node among more."
             )
         if n < 3 or self.correlation == 0:
             return self.law(np.zeros(n - 1))

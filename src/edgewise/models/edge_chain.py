@@ -19,6 +19,8 @@ from edgewise.network import Network
 from edgewise.orders import as_order, n_pairs
 from edgewise.parallel import Seed, generator
 
+MAX_LAW = 10**7
+
 
 class EdgeChain(ChainModel):
     """A stationary two-state Markov chain along the pairs.
@@ -113,11 +115,12 @@ class EdgeChain(ChainModel):
         >>> EdgeChain(0.2, 0.7).count_law(2).round(3).tolist()
         [0.48, 0.24, 0.28]
         """
-        return self._law_at(np.arange(check_count("pairs", pairs, 0)))
+        return self._law_at(np.arange(_check_length("pairs", pairs)))
 
     def degree_law(self, n: int, node: int, *, latent: Any = None) -> np.ndarray:
         """P(``node`` has degree d) for d = 0, ..., n - 1."""
-        return self._law_at(node_ranks(self.order, self._check_size(n), check_node(node, n)))
+        n = self._check_size(_check_length("The number of nodes", n))
+        return self._law_at(node_ranks(self.order, n, check_node(node, n)))
 
     def _law_at(self, ranks: np.ndarray) -> np.ndarray:
         counter = Counter(self.stationary, self.correlation)
@@ -197,3 +200,9 @@ class EdgeChain(ChainModel):
 
     def __repr__(self) -> str:
         return f"EdgeChain(p0={self.p0:.6g}, p1={self.p1:.6g}, order={self.order!r})"
+
+
+def _check_length(what: str, count: int) -> int:
+    if check_count(what, count, 0) > MAX_LAW:
+        raise InputError(f"{what} is {count:,}, but an exact law takes up to {MAX_LAW:,}.")
+    return int(count)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,8 @@ PIECE = 2**16
 """Pairs handled at a time: few enough for the cache, enough to hide the cost of a call."""
 _BAND_ENTRIES = 2**16
 _PIECES_PER_TASK = 8
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,25 @@ def pairs_from(order: Order, n: int, starts: np.ndarray, width: int = 1) -> Pair
 
     i, j = follow_lines(starts, width, n, *order.step)
     return i, j
+
+
+def in_waves(function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
+    """`chunked_map` a few tasks at a time, so that few results are held at once."""
+    for span in spans(len(tasks), 1 if n_threads() == 1 else 6 * n_threads()):
+        yield from chunked_map(function, tasks[slice(*span)])
+
+
+def join(pieces: Iterable[np.ndarray], expected: float = 0) -> np.ndarray:
+    """Concatenate ranks as they come. Room that is never written to takes no memory."""
+    ranks, count = np.empty(int(1.25 * expected), np.int64), 0
+    for piece in pieces:
+        if count + len(piece) > len(ranks):
+            ranks, old = np.empty(2 * count + len(piece), np.int64), ranks
+            ranks[:count] = old[:count]
+            del old
+        ranks[count : count + len(piece)] = piece
+        count += len(piece)
+    return ranks[:count]
 
 
 def sort_ranks(ranks: np.ndarray) -> None:

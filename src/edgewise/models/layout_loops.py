@@ -1,4 +1,4 @@
-"""Compiled loops that turn ranks into pairs, and pairs into a sparse matrix."""
+"""Compiled loops that follow the lines of a straight order, and that fill a sparse matrix."""
 
 import numpy as np
 
@@ -23,6 +23,11 @@ def _line_of(rank: int, n: int, dj: int) -> int:
 
 
 @jit
+def _ends(line: int, offset: int, di: int, dj: int) -> tuple[np.uint64, np.uint64]:
+    return np.uint64(offset if di else line), np.uint64(line + 1 + offset * dj)
+
+
+@jit
 def follow_lines(starts: np.ndarray, width: int, n: int, di: int, dj: int) -> np.ndarray:
     """The ends of ``width`` pairs from each of the rising ``starts``, under a straight order.
 
@@ -42,9 +47,57 @@ def follow_lines(starts: np.ndarray, width: int, n: int, di: int, dj: int) -> np
                 line -= 1
                 begin, stop = _line_start(line, n, dj), begin
             at = np.uint64(lane * width + offset)
-            ends[0, at] = (rank - begin) if di else line
-            ends[1, at] = line + 1 + (rank - begin) * dj
+            ends[0, at], ends[1, at] = _ends(line, rank - begin, di, dj)
     return ends
+
+
+@jit
+def skim_lines(
+    table: np.ndarray,
+    labels: np.ndarray,
+    step: tuple[int, int],
+    span: tuple[int, int],
+    state: int,
+    rate: float,
+    rng: np.random.Generator,
+    found: np.ndarray,
+) -> tuple[int, int, int]:
+    """Walk a block model's chain over ``span``, and on to the end of its run of edges.
+
+    ``table`` is as in `Rule.block_table`, and ``rate`` bounds its chances after no edge. The walk
+    pauses when ``found`` is full of ranks. Returns their count, the next rank and the state.
+    """
+    (di, dj), (rank, stop), n = step, span, len(labels)
+    total, scale, blank = n * (n - 1) >> 1, -1 / np.log1p(-rate), np.uint64(len(table) - 1)
+    line = _line_of(rank, n, dj)
+    begin, end = _line_start(line, n, dj), _line_start(line + 1, n, dj)
+    count = 0
+    while count < len(found):
+        uniform = rng.random()
+        if not state:
+            skip = rng.standard_exponential() * scale
+            if not skip < stop - rank:
+                return count, max(rank, stop), 0
+            rank += int(skip)
+            uniform *= rate
+        elif rank == total:
+            return count, rank, 0
+        while rank >= end:
+            line += 1
+            begin, end = end, _line_start(line + 1, n, dj)
+        a = b = blank
+        if rank > begin:
+            i, j = _ends(line, rank - begin - 1, di, dj)
+            a, b = np.uint64(labels[i]), np.uint64(labels[j])
+        elif line:
+            i, j = _ends(line - 1, rank - _line_start(line - 1, n, dj) - 1, di, dj)
+            a, b = np.uint64(labels[i]), np.uint64(labels[j])
+        i, j = _ends(line, rank - begin, di, dj)
+        state = int(uniform < table[a, b, labels[i], labels[j], np.uint64(state)])
+        found[np.uint64(count)] = rank
+        count += state
+        rank += 1
+    return count, rank, state
 
 
 @jit

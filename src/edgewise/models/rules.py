@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -45,6 +46,13 @@ class Rule(ABC):
     def boost(self, top: float) -> float:
         """A bound on P(edge | none remembered) / P(edge), if no marginal is above ``top``."""
         return 1 / max(1 - self.memory * top, 1e-100)
+
+    def block_table(self, probabilities: np.ndarray) -> np.ndarray | None:
+        """Chances by [the last pair's two labels, this pair's two, whether that was an edge].
+
+        The label after the last stands for no pair. None if the chances depend on more than this.
+        """
+        return None
 
     def check_pairs(self, total: int) -> None:  # noqa: B027
         """Refuse a number of pairs that the rule was not written for."""
@@ -92,6 +100,20 @@ class Persistence(Rule):
         marginals = layout.marginals(starts - self.memory, width + self.memory)
         return coupled_terms(marginals, values.flatten(), self.lags), marginals[:, self.memory]
 
+    def block_table(self, probabilities: np.ndarray) -> np.ndarray | None:
+        from edgewise.models.chain_loops import coupled_terms
+
+        if self.memory > 1 or self._values.ndim:
+            return None
+        k = len(probabilities)
+        marginals = np.zeros((k + 1, k + 1, k, k, 2))
+        marginals[:k, :k, :, :, 0], marginals[..., 1] = (
+            probabilities[..., None, None],
+            probabilities,
+        )
+        terms = coupled_terms(marginals.reshape(-1, 2), self._values.flatten(), self.lags)
+        return terms.reshape(marginals.shape)
+
     def boost(self, top: float) -> float:
         lowest = -1.0 if self._function else float(self._values.min(initial=0))
         return 1 - lowest * top / max(1 - top, 1e-100)
@@ -111,16 +133,26 @@ class Tables(Rule):
     after_none: np.ndarray
     after_edge: np.ndarray
 
-    def terms(self, layout: Layout, starts: np.ndarray, width: int) -> np.ndarray:
-        from edgewise.models.layout_loops import look_up
-
+    @cached_property
+    def _table(self) -> np.ndarray:
+        """Chances by [last class, this class, state], with one more class for no pair."""
         blank = len(self.marginals)
         table = np.zeros((blank + 1, blank + 1, 2))
         table[:blank, :blank, 0], table[:blank, :blank, 1] = self.after_none, self.after_edge
         table[blank, :blank] = self.marginals[:, None]
+        return table
+
+    def terms(self, layout: Layout, starts: np.ndarray, width: int) -> np.ndarray:
+        from edgewise.models.layout_loops import look_up
+
+        blank = len(self.marginals)
         ends = pairs_from(layout.order, layout.n, starts - 1, width + 1)
         found = layout.blank_outside(look_up(self.classes, layout.latent, *ends), starts - 1, blank)
-        return table.reshape(-1, 2).take(found[:, :-1] * (blank + 1) + found[:, 1:], axis=0)
+        return self._table.reshape(-1, 2).take(found[:, :-1] * (blank + 1) + found[:, 1:], axis=0)
+
+    def block_table(self, probabilities: np.ndarray) -> np.ndarray:
+        last = np.pad(self.classes, (0, 1), constant_values=len(self.marginals))
+        return self._table[last[..., None, None], self.classes]
 
     def boost(self, top: float) -> float:
         used = self.marginals > 0

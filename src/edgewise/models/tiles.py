@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgewise.models.layout import PIECE, Layout, sort_ranks
+from edgewise.models.layout import PIECE, Layout, in_waves, join, sort_ranks
 from edgewise.parallel import chunked_map, spans, streams
 
 _LEAST_PICKS = 16
@@ -132,7 +132,7 @@ def pick(layout: Layout, tiles: Tiles, boost: float, rng: np.random.Generator) -
     with np.errstate(divide="ignore"):
         hazards = -np.log1p(-rates)
     expected = (table[:, 4] - table[:, 3]) * rates
-    breaks = np.flatnonzero(np.diff(expected.cumsum() // PIECE)) + 1
+    breaks = np.flatnonzero(np.diff(expected.cumsum() // (PIECE // 2))) + 1
     groups = [slice(*ends) for ends in pairwise([0, *breaks, len(table)])]
     latent = layout.latent[tiles.nodes]
 
@@ -147,7 +147,8 @@ def pick(layout: Layout, tiles: Tiles, boost: float, rng: np.random.Generator) -
             i, j = i.take(kept), j.take(kept)
         return layout.order.rank(tiles.nodes.take(i), tiles.nodes.take(j), layout.n)
 
-    ranks = np.concatenate(chunked_map(draw, zip(groups, streams(rng, len(groups)), strict=True)))
+    tasks = list(zip(groups, streams(rng, len(groups)), strict=True))
+    ranks = join(in_waves(draw, tasks), min(expected.sum(), 2**28))
     sort_ranks(ranks)
     return ranks
 

@@ -1,20 +1,23 @@
-"""Three exact ways to walk the edge chain. Each gives the rising ranks of the edges."""
+"""Exact ways to walk the edge chain. Each gives the rising ranks of the edges."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from edgewise.errors import InputError
-from edgewise.models.layout import PIECE, Layout
+from edgewise.models.layout import PIECE, Layout, in_waves, join
 from edgewise.models.rules import Rule
 from edgewise.models.tiles import BoundExceededError, Tiles, pick
 from edgewise.parallel import chunked_map, spans, streams
 
 MAX_VISITS = 2 * 10**10
 _SWEEP_SHARE = 1 / 6
-_WINDOWS_AT_ONCE = 16
+Stretch = Callable[[int, int, np.random.Generator], tuple[np.ndarray, int]]
+"""Draws the runs that begin from one rank to before another: their edges, and where they end."""
 
 
 def walk(layout: Layout, rule: Rule, tiles: Tiles, rng: np.random.Generator) -> np.ndarray:
@@ -46,12 +49,49 @@ def sweep(layout: Layout, rule: Rule, rng: np.random.Generator) -> np.ndarray:
         return rule.terms(layout, np.array(span[:1]), span[1] - span[0])
 
     state, rank = np.zeros(1, np.int64), np.zeros(1, np.int64)
-    edges, stretches = [np.empty(0, np.int64)], windows(layout, rule)
-    for batch in spans(len(stretches), _WINDOWS_AT_ONCE):
-        for terms in chunked_map(terms_of, stretches[slice(*batch)]):
-            uniforms = rng.random(terms.shape[:2])
-            edges.append(advance(terms, uniforms, rule.memory, state, rank, False)[1].copy())
-    return np.concatenate(edges)
+    return join(
+        advance(terms, rng.random(terms.shape[:2]), rule.memory, state, rank, False)[1]
+        for terms in in_waves(terms_of, windows(layout, rule))
+    )
+
+
+def _stitch(draw: Stretch, limits: list[int], rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Draw the stretches between ``limits`` side by side, each as if no run were under way.
+
+    Where one was, the stretch is drawn anew from the end of that run.
+    """
+    stretches = list(pairwise(limits))
+    sources = streams(rng, len(stretches)) if stretches[1:] else [rng]
+    tasks = [(*ends, source) for ends, source in zip(stretches, sources, strict=True)]
+    horizon = 0
+    for (start, stop, source), drawn in zip(
+        tasks, in_waves(lambda t: draw(*t), tasks), strict=True
+    ):
+        if horizon < stop:
+            edges, horizon = draw(horizon, stop, source) if horizon > start else drawn
+            yield edges
+
+
+def skim(
+    layout: Layout, table: np.ndarray, expected: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Skip along a straight order at one rate, and thin by a table. For a few, similar blocks."""
+    from edgewise.models.layout_loops import skim_lines
+
+    rate = float(table[..., 0].max())
+
+    def draw(rank: int, stop: int, source: np.random.Generator) -> tuple[np.ndarray, int]:
+        parts, state = [], 0
+        while state or rank < stop:
+            found = np.empty(min(2 * PIECE, layout.total), np.int64)
+            count, rank, state = skim_lines(
+                table, layout.latent, layout.order.step, (rank, stop), state, rate, source, found
+            )
+            parts.append(found[:count])
+        return np.concatenate(parts) if parts[1:] else parts[0], rank
+
+    length = -(-layout.total // (1 + int(expected / PIECE)))
+    return join(_stitch(draw, [*range(0, layout.total, length), layout.total], rng), expected)
 
 
 def follow(
@@ -64,18 +104,15 @@ def follow(
     The chain starts afresh after each, so dropping those that begin inside another leaves its
     exact law.
     """
-    pieces = [sparks[slice(*span)] for span in spans(len(sparks), 1 + PIECE // rule.n_terms)]
-    tasks = list(zip(pieces, streams(rng, len(pieces)), strict=True))
-    drawn = chunked_map(lambda task: _runs(layout, rule, task[0], boost, task[1]), tasks)
-    edges, horizon = [sparks[:0]], 0
-    for (piece, stream), (found, stop) in zip(tasks, drawn, strict=True):
-        if piece[-1] < horizon:
-            continue
-        if piece[0] < horizon:
-            found, stop = _runs(layout, rule, piece[piece >= horizon], boost, stream)
-        edges.append(found)
-        horizon = stop
-    return np.concatenate(edges)
+    if not sparks.size:
+        return sparks
+
+    def draw(start: int, stop: int, source: np.random.Generator) -> tuple[np.ndarray, int]:
+        within = sparks[slice(*sparks.searchsorted([start, stop]))]
+        return _runs(layout, rule, within, boost, source) if within.size else (within, stop)
+
+    limits = [*sparks[:: 1 + PIECE // rule.n_terms].tolist(), layout.total]
+    return join(_stitch(draw, limits, rng), len(sparks))
 
 
 def _runs(
