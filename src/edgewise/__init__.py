@@ -17,6 +17,8 @@ _HOMES = {
     "kernel": "ustats.kernels",
     "estimate": "inference.estimation",
     "summary": "inference.estimation",
+    "plan": "inference.estimation",
+    "compare_motifs": "inference.comparison",
     "motifs": "inference.census",
     "positions": "inference.census",
     "compare": "inference.comparison",

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from edgewise.errors import InputError
 from edgewise.network import Network
 from edgewise.parallel import Seed
 
@@ -38,3 +40,32 @@ class Model(ABC):
     @abstractmethod
     def grid(self, points: int) -> Grid:
         """The model on about ``points`` types a side; a block model ignores ``points``."""
+
+    def expected(self, statistic: Any, *, binary: bool = False) -> Any:
+        """The value that the statistic tends to on large networks: what intervals are about.
+
+        Each kernel's expectation is integrated over the model's latent values. With dependent
+        edges these are the homomorphism densities of the graphon. A list gives an array.
+        """
+        return self._limit(statistic, binary, lambda limits, s: s.value(limits.means))
+
+    def asymptotic_variance(self, statistic: Any, c: float = 0.5, *, binary: bool = False) -> Any:
+        """The V of Le Minh's Theorem 2: on N nodes the estimate has variance near V / N.
+
+        ``c`` is the share of the nodes that are rows; a one-mode model has no use for it.
+        Dependence between edges adds only terms of order 1 / N^2.
+        """
+        if not 0 < c < 1:
+            raise InputError(f"c is the share of the nodes that are rows, in (0, 1); got {c!r}.")
+        fractions = (c, 1 - c) if self.kind == "bipartite" else (1.0,)
+        return self._limit(statistic, binary, lambda limits, s: limits.variance(s, fractions))
+
+    def _limit(self, statistic: Any, binary: bool, quantity: Callable[..., Any]) -> Any:
+        from edgewise.models.expectation import Limits
+        from edgewise.ustats.named import is_single, resolve
+
+        statistics = resolve(statistic, self.kind)
+        with np.errstate(all="ignore"):
+            limits = Limits(self, statistics, binary)
+            values = np.array([quantity(limits, s) for s in statistics], dtype=float)
+        return float(values[0]) if is_single(statistic) else values

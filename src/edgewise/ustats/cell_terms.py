@@ -48,8 +48,7 @@ def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTer
     """The best way that is cheap enough for a statistic made of ``parts``."""
     sides, small = pair_sides(profile), profile.small
     cells = profile.sizes[0][1] * profile.sizes[-1][1]
-    few_nodes = all(sum(part.shape) <= (3 if sides == "nn" else 4) for part in parts)
-    if few_nodes and cells > SMALL_CELLS:
+    if all(map(_is_simple, parts)) and cells > SMALL_CELLS:
         pieces = holding(parts, sides, small).pieces
         if all(matrix is None or _only_links(matrix) for _, matrix in pieces):
             return CellTerm.LINEAR
@@ -58,6 +57,12 @@ def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTer
     if cells <= _MOST_CELLS and dense_seconds(holding(parts, sides, small), profile) <= _SECONDS:
         return CellTerm.EXACT
     return CellTerm.BOUND if is_motif else CellTerm.NONE
+
+
+def _is_simple(part: Part) -> bool:
+    """Whether its cell sums need nothing beyond one count of short cycles on each link."""
+    most_nodes = 4 if len(part.shape) == 2 else 3
+    return sum(part.shape) <= most_nodes or all(len(x.edges) <= 2 for x, _ in part.patterns)
 
 
 def _only_links(matrix: Node) -> bool:

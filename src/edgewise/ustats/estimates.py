@@ -13,14 +13,13 @@ from edgewise.network import Network
 from edgewise.parallel import ANALYSIS_SEED, Seed
 from edgewise.results import Result, Row, Table, row
 from edgewise.ustats import allowances, jackknife
-from edgewise.ustats.intervals import Interval, Scale, p_value, quantile
+from edgewise.ustats.intervals import ALTERNATIVES, Interval, Scale, p_value, quantile
 from edgewise.ustats.jackknife import Spread
 from edgewise.ustats.kernels import Statistic
 from edgewise.ustats.means import Means
 from edgewise.ustats.plan import MOST_SECONDS
 
 METHODS = ("jackknife", "asymptotic")
-ALTERNATIVES = ("two-sided", "greater", "less")
 _UNSEEN_WEIGHT = 2.0
 """At 95%, the half-width w becomes hypot(w, this times the shift from an unseen node)."""
 

@@ -9,6 +9,7 @@ from scipy import special
 
 from edgewise.ustats.kernels import ANY, Bounds
 
+ALTERNATIVES = ("two-sided", "greater", "less")
 _FAR = 700.0
 
 
@@ -63,12 +64,18 @@ class Interval:
     below: float
     above: float
     df: float = math.inf
-    scale: Scale = Scale()
+    scale: Scale = Scale()  # noqa: RUF009 (it is immutable)
     bounds: Bounds = ANY
+    bias: float = 0.0
+    """A known bias of the estimate on ``scale``: the limits hold it both with and without."""
+
+    def _slack(self, upward: bool) -> float:
+        return max(-self.bias if upward else self.bias, 0.0)
 
     def reach(self, score: float) -> float:
         """The limit that lies ``score`` standard errors away, before the range is applied."""
-        step = score * (self.above if score > 0 else self.below)
+        step = abs(score) * (self.above if score > 0 else self.below) + self._slack(score > 0)
+        step = math.copysign(step, score)
         return self.scale.back(self.scale.forward(self.estimate) + step)
 
     def limits(self, level: float) -> tuple[float, float]:
@@ -83,4 +90,5 @@ class Interval:
         """How many standard errors the estimate lies above ``null``."""
         gap = self.scale.forward(self.estimate) - self.scale.forward(null)
         error = self.below if gap > 0 else self.above
+        gap = math.copysign(max(abs(gap) - self._slack(gap < 0), 0.0), gap)
         return gap / error if error else math.copysign(math.inf, gap) if gap else 0.0

@@ -15,11 +15,12 @@ from edgewise.parallel import ANALYSIS_SEED, Seed
 from edgewise.ustats import cell_terms
 from edgewise.ustats.assembly import Assembly, by_degree, holding
 from edgewise.ustats.cell_terms import CellTerm
+from edgewise.ustats.costs import Profile
 from edgewise.ustats.enumeration import Visited
 from edgewise.ustats.expressions import Node
 from edgewise.ustats.kernels import ANY, Bounds, Kernel, Statistic
 from edgewise.ustats.patterns import Part, sides_of
-from edgewise.ustats.plan import MOST_SECONDS, SMALL_CELLS, make_plan, rough_profile
+from edgewise.ustats.plan import MOST_SECONDS, SMALL_CELLS, TooCostly, make_plan, rough_profile
 from edgewise.ustats.sums import Sums
 
 
@@ -56,7 +57,9 @@ class Means:
 
     def run(self, rng: Seed = ANALYSIS_SEED, max_seconds: float = MOST_SECONDS) -> Means:
         """Compute the totals. The rest is computed when asked for."""
-        self.plan.check(max_seconds)
+        if not self.plan.is_affordable(max_seconds):
+            mend = "Use a kernel with fewer nodes or cycles, or thin the network."
+            raise TooCostly(f"{self.plan.refusal(max_seconds)} {mend}")
         self.sums = Sums(self.net, self.plan, self.assembly(""))
         kernels = dict.fromkeys(kernel for s in self.statistics for kernel in s.kernels)
         self.visited = {
@@ -107,7 +110,7 @@ class Means:
         return way
 
     @cached_property
-    def _profile(self) -> Any:
+    def _profile(self) -> Profile:
         return rough_profile(self.net)
 
     def total(self, part: Part) -> Any:

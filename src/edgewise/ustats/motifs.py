@@ -11,7 +11,7 @@ import numpy as np
 from edgewise.ustats.assembly import Assembly
 from edgewise.ustats.elimination import Combination, combine, distinct_sum
 from edgewise.ustats.kernels import Form, Kernel
-from edgewise.ustats.patterns import Pattern, parts_of
+from edgewise.ustats.patterns import Part, Pattern, parts_of
 from edgewise.ustats.polynomials import Cell, Polynomial, cells_of
 
 # Each motif is its matrix, row by row, then one node of each of its positions in their order:
@@ -102,6 +102,12 @@ class Motif(Kernel):
         copies = self.orders // len(self.symmetries)
         terms = {tuple((c, 0) for c in x): float(s * copies) for s, x in self._signed_supersets()}
         return Form(parts_of(Polynomial(terms), kind), (0.0, 1.0))
+
+    @property
+    def part(self) -> Part:
+        """Its polynomial, all of whose monomials touch every node."""
+        (part,) = self.form(self.kind, True).parts or ()
+        return part
 
     def side(self, node: int) -> str:
         """The side of the network that one of its nodes is on."""

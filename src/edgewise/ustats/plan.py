@@ -60,10 +60,11 @@ class Plan:
         ]
         return (
             f"Plan: {counted(len(self.nodes), 'shared contraction')} on "
-            f"{'dense' if self.dense else 'sparse'} storage; {self._price()}.\n{text_table(rows)}"
+            f"{'dense' if self.dense else 'sparse'} storage; {self.price()}.\n{text_table(rows)}"
         )
 
-    def _price(self) -> str:
+    def price(self) -> str:
+        """Its cost in words."""
         seconds = f"{self.seconds:,.0f}" if self.seconds >= 10 else f"{self.seconds:.1g}"
         return f"about {seconds} s on one core, largest array {self.bytes / 1e6:,.1f} MB"
 
@@ -71,13 +72,12 @@ class Plan:
         """Whether it is within the limits on time and memory."""
         return self.seconds <= max_seconds and self.bytes <= MOST_BYTES
 
-    def check(self, max_seconds: float = MOST_SECONDS) -> None:
-        """Refuse a plan that is past the limits."""
-        if not self.is_affordable(max_seconds):
-            raise TooCostly(
-                f"This would take {self._price()}; the limits are {max_seconds:g} s (max_seconds) "
-                f"and {MOST_BYTES / 1e6:,.0f} MB. Ask for fewer nodes, or thin the network."
-            )
+    def refusal(self, max_seconds: float) -> str:
+        """Why it is not affordable."""
+        return (
+            f"This would take {self.price()}; the limits are {max_seconds:g} s (max_seconds) and "
+            f"{MOST_BYTES / 1e6:,.0f} MB."
+        )
 
     def start(self, net: Network, dtype: type = np.float64) -> Executor:
         """An executor for ``net``, with the work that is best done in batches already done."""

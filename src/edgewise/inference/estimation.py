@@ -1,0 +1,164 @@
+"""How large is it, and how sure is that?"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from edgewise.errors import InputError
+from edgewise.inference.across import across
+from edgewise.network import Network, as_network
+from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.ustats.estimates import Estimates, from_means, plan_means, too_few_nodes
+from edgewise.ustats.kernels import Statistic
+from edgewise.ustats.means import Means
+from edgewise.ustats.named import is_single, named_statistics, resolve
+from edgewise.ustats.plan import MOST_SECONDS, Plan
+
+
+def with_links(data: Any, kind: str | None) -> Network:
+    """The network, if it has anything to estimate from."""
+    net = as_network(data, kind)
+    if net.weight_range == (0, 0) or (net.n_loops and net.n_loops == net.n_links):
+        raise InputError(
+            "The network has no links between different nodes, so there is nothing to estimate. "
+            "Check that its weights were read, and that no threshold took them all away."
+        )
+    return net
+
+
+def estimate(
+    data: Any,
+    statistic: Any,
+    level: float = 0.95,
+    method: str = "jackknife",
+    *,
+    kind: str | None = None,
+    binary: bool = False,
+    order: Any = None,
+    rng: Seed = ANALYSIS_SEED,
+    max_seconds: float = MOST_SECONDS,
+) -> Any:
+    """Estimate a statistic, with a confidence interval for the process that the nodes came from.
+
+    Parameters
+    ----------
+    data
+        A Network, or anything that makes one.
+    statistic
+        A name, a `kernel` or a function of kernels; or a list of these, which share their work.
+    level
+        The confidence level.
+    method
+        "jackknife" is calibrated at real sizes. "asymptotic" is the normal interval of Theorem 2
+        in Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix".
+    binary
+        Use presence in place of the weights.
+    order
+        For an undirected network whose edges depend on each other along this order of the pairs:
+        the interval widens to hold under a composite graphon. "auto" widens it only where a
+        quick check of the named orders finds dependence.
+    rng
+        Used only for sampled kernels and for ``order``.
+    max_seconds
+        Work estimated to take longer than this on one core is refused.
+
+    Returns
+    -------
+    Estimate or Estimates
+        One has ``estimate``, ``std_error``, ``conf_low``, ``conf_high``, ``method`` and
+        ``test``. A list gives a table of them, with their joint ``covariance``.
+
+    Examples
+    --------
+    >>> visits = [[5, 3, 0, 1], [2, 0, 0, 0], [9, 4, 2, 0]]
+    >>> found = estimate(visits, "row_heterogeneity")
+    >>> round(found.estimate, 2), found.test(1.0, alternative="greater").p_value < 0.05
+    (1.74, False)
+    """
+    net = with_links(data, kind)
+    statistics = resolve(statistic, net.kind)
+    means = plan_means(net, statistics, method, binary)
+    if isinstance(statistic, Statistic) and means.spare_nodes(statistic) < 0:
+        raise InputError(
+            f"{statistic.name} {too_few_nodes(statistic, means)}. Use a kernel of a smaller "
+            "shape, or check that the network was read the right way round."
+        )
+    found = finish(means, statistics, level, order, rng, max_seconds)
+    return replace(found[0], notes=found.notes) if is_single(statistic) else found
+
+
+def finish(
+    means: Means,
+    statistics: Sequence[Statistic],
+    level: float,
+    order: Any,
+    rng: Seed,
+    max_seconds: float = MOST_SECONDS,
+) -> Estimates:
+    """Carry out a plan, and allow for dependent edges where ``order`` asks for it."""
+    found = from_means(means, statistics, level, rng, max_seconds)
+    automatic = isinstance(order, str) and order == "auto"
+    if order is None or (automatic and means.net.kind != "undirected"):
+        return found
+    if automatic:
+        from edgewise.fit.screen import screen_orders
+
+        if (order := screen_orders(means.net)) is None:
+            return found
+    from edgewise.inference.dependent_edges import widen
+
+    return widen(found, means, statistics, order, rng)
+
+
+def summary(
+    data: Any,
+    *,
+    kind: str | None = None,
+    level: float = 0.95,
+    method: str = "jackknife",
+    binary: bool = False,
+    order: Any = "auto",
+    rng: Seed = ANALYSIS_SEED,
+    executor: Executor | None = None,
+) -> Any:
+    """The named statistics of a network, each with its interval.
+
+    ``data`` may also be a dict of networks, as from `read_many`. That gives one table with a
+    ``network`` column, computed in parallel or on ``executor``. An undirected network is checked
+    for edges that depend on each other; only where they do are the intervals widened, with a
+    note. ``order=None`` skips the check. The other options are those of `estimate`.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> round(summary(nx.davis_southern_women_graph())["density"].estimate, 3)
+    0.353
+    """
+    options = {"kind": kind, "level": level, "method": method, "binary": binary, "order": order}
+    if isinstance(data, Mapping):
+        return across(data, partial(summary, **options), rng, executor)
+    net = with_links(data, kind)
+    return estimate(net, list(named_statistics(net.kind)), rng=rng, **options)  # type: ignore[arg-type]
+
+
+def plan(
+    data: Any,
+    statistic: Any,
+    *,
+    kind: str | None = None,
+    method: str = "jackknife",
+    binary: bool = False,
+) -> Plan:
+    """What `estimate` would compute and how, without computing it. Print it for the cost.
+
+    Examples
+    --------
+    >>> plan([[1, 0, 1], [1, 1, 0]], "butterfly").seconds < 0.01
+    True
+    """
+    net = as_network(data, kind)
+    return plan_means(net, resolve(statistic, net.kind), method, binary).plan

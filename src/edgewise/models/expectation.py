@@ -1,0 +1,86 @@
+"""A statistic's limit under a model, and Theorem 2's variance, through the same contractions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from edgewise.errors import InputError
+from edgewise.ustats import expressions as ex
+from edgewise.ustats.dense import DenseExecutor
+from edgewise.ustats.elimination import Graph, reduce
+from edgewise.ustats.kernels import Kernel, Statistic
+from edgewise.ustats.patterns import Pattern, sides_of
+
+if TYPE_CHECKING:
+    from edgewise.models.base import Grid, Model
+
+
+def moment(grid: Grid, power: int) -> np.ndarray:
+    """E[Y^power] for each pair of types; power 0 gives the chance of a link."""
+    if grid.family == "bernoulli":
+        return grid.means
+    if power == 0:
+        return -np.expm1(-grid.means)
+    touchard = np.polynomial.Polynomial([1.0])
+    for _ in range(power):
+        touchard = np.polynomial.Polynomial([0.0, 1.0]) * (touchard + touchard.deriv())
+    return touchard(grid.means)
+
+
+class Limits:
+    """Integrals of the statistics' patterns over a model's types of node."""
+
+    def __init__(self, model: Model, statistics: Sequence[Statistic], binary: bool) -> None:
+        self.kind, self.sides, self.binary = model.kind, sides_of(model.kind), binary
+        kernels = dict.fromkeys(kernel for s in statistics for kernel in s.kernels)
+        nodes = max(sum(kernel.nodes(self.kind)) for kernel in kernels)
+        self.grid = grid = model.grid(400 if nodes <= 4 else 48)
+        self.shares = dict(zip(self.sides, (grid.row_weights, grid.column_weights), strict=False))
+        sizes = {side: len(shares) for side, shares in self.shares.items()}
+        self.executor = DenseExecutor(None, sizes, self.sides[0], np.float64)
+        self.means = {
+            kernel: np.float64(sum(c * self._integral(x) for x, c in self._patterns(kernel)))
+            for kernel in kernels
+        }
+
+    def _patterns(self, kernel: Kernel) -> list[tuple[Pattern, float]]:
+        parts = kernel.form(self.kind, self.binary or self.grid.family == "bernoulli").parts
+        if parts is None:
+            raise InputError(
+                f"{kernel.name} is not a polynomial, so it has no exact expectation on counts. "
+                "Average it over edgewise.replicate instead."
+            )
+        return [entry for part in parts for entry in part.patterns]
+
+    def _integral(self, pattern: Pattern, root: int | None = None) -> Any:
+        """The pattern's expectation, or its expectation given the type of ``root``."""
+        known, graph = self.executor.known, Graph({})
+        for a, side in enumerate(pattern.sides):
+            shares = ex.given(ex.ones(side), (side,))
+            known[shares] = self.shares[side]
+            graph.weights[a] = ex.ones(side) if a == root else shares
+        for a, b, power in pattern.edges:
+            sides = (pattern.sides[a], pattern.sides[b])
+            matrix = ex.given(ex.link(power, int(self.kind != "undirected"), sides), sides)
+            if matrix not in known:
+                known[matrix] = moment(self.grid, power)
+                known[ex.transpose(matrix)] = known[matrix].T
+            graph.join(a, b, matrix)
+        term = reduce(graph, () if root is None else (root,), self.sides[0])
+        return math.prod(map(self.executor.value, (*term.numbers, *term.vectors)))
+
+    def variance(self, statistic: Statistic, fractions: Sequence[float]) -> float:
+        """V: over the sides, the variance of a node's influence, over the side's share of nodes."""
+        total, slopes = 0.0, statistic.gradient(self.means)
+        for (side, shares), fraction in zip(self.shares.items(), fractions, strict=False):
+            influence = np.zeros(len(shares))
+            for kernel, slope in slopes.items():
+                for pattern, c in self._patterns(kernel):
+                    for root in (a for a, own in enumerate(pattern.sides) if own == side):
+                        influence += slope * c * self._integral(pattern, root)
+            total += shares @ (influence - shares @ influence) ** 2 / fraction
+        return float(total)
