@@ -15,7 +15,7 @@ def lognormal(sigma):
     return lambda u: np.exp(sigma * ndtri(u) - sigma**2 / 2)
 
 
-def mean_of(function, model, points=32):
+def mean_of(function, model, points=48):
     grid = model.grid(points)
     return grid.row_weights @ function(grid.means) @ grid.column_weights
 

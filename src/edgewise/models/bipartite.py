@@ -30,6 +30,7 @@ from edgewise.models.parameters import number, numbers, shares
 from edgewise.network import Network
 from edgewise.parallel import Seed, generator
 
+_MOST_POINTS = 80  # a Gauss rule gains nothing from more
 _OCTAVES = 40
 _PROBES = (np.arange(1, 98) * (5**0.5 - 1) / 2) % 1
 
@@ -105,9 +106,11 @@ class BEDD(Model):
 
     def grid(self, points: int) -> Grid:
         """The Gauss rules of the laws of f(U) and g(V), which jumps and tails do not upset."""
-        f, rows = gauss_rule(self.f.values, self.f.weights, points)
-        g, columns = gauss_rule(self.g.values, self.g.weights, points)
-        return Grid(rows, columns, self.intensity * np.outer(f, g), self.family)
+        points = min(points, _MOST_POINTS)
+        unit = 1 + 10 * self.intensity  # so that the rule resolves where cells begin to fill
+        f, rows = gauss_rule(unit * self.f.values, self.f.weights, points)
+        g, columns = gauss_rule(unit * self.g.values, self.g.weights, points)
+        return Grid(rows, columns, self.intensity * np.outer(f / unit, g / unit), self.family)
 
     def __repr__(self) -> str:
         moments = f"F2 = {self.f.moment(2):.4g}, G2 = {self.g.moment(2):.4g}"
