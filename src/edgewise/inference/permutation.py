@@ -23,7 +23,7 @@ from edgewise.inference.p_values import TIE_TOLERANCE, monte_carlo_p
 from edgewise.parallel import chunked_map, spans, streams
 
 _CELLS_PER_PIECE = 2**17
-_HALVINGS = 40
+_HALVINGS = 30
 
 
 @dataclass(frozen=True)
@@ -187,17 +187,18 @@ def two_groups(table: np.ndarray, settings: Settings) -> Outcome:
             ends.append(sign * np.inf)
         else:
             step = sign * (error or abs(estimate) or 1.0)
-            limit = _limit(lambda shift: p_of(shift) > alpha, estimate, step)
-            ends.append(sign * max(sign * limit, sign * estimate + half))
+            ends.append(_limit(lambda shift: p_of(shift) > alpha, estimate + sign * half, step))
     p_value = max(p_of(0.0), _welch_p(estimate, error, freedom, settings.alternative))
     low, high = (end * scale for end in ends)
     return Outcome(estimate * scale, error * scale, low, high, p_value, arrangements)
 
 
 def _limit(accepts: Callable[[float], bool], inside: float, step: float) -> float:
-    """The last shift accepted on the way out from ``inside``, on the right side of 0."""
+    """Move the end ``inside`` out past the shifts that are accepted, and past 0 only if it is."""
     if inside * step <= 0 and accepts(0.0):
         inside = 0.0
+    elif not accepts(inside):
+        return inside
     if inside * step < 0:
         outside = 0.0
     else:
