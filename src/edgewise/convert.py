@@ -174,7 +174,8 @@ def labelled(matrix: np.ndarray, rows: list[str], columns: list[str], kind: str 
             raise InputError(
                 f"Rows and columns share {counted(len(shared), 'name')}, such as "
                 f"{min(shared)!r}, but not all. Give kind='bipartite' if they are different "
-                "nodes; otherwise list the same nodes on both sides."
+                "nodes; otherwise list the same nodes on both sides, or read the file with "
+                "kind='directed' to match them by name."
             )
     return Parts(matrix, found, rows, columns)
 

@@ -110,6 +110,7 @@ def test_two_mode_pajek_with_a_partition(read, body):
     [
         ("coordinate pattern symmetric\n2 2 1\n2 1", "undirected", [[0, 1], [1, 0]]),
         ("coordinate real general\n%\n1 2 2\n1 2 .5\n1 2 1e0", "bipartite", [[0, 1.5]]),
+        ("coordinate integer symmetric\n2 2 2\n2 1 3\n1 2 3", "undirected", [[0, 3], [3, 0]]),
         ("array integer general\n1 2\n3\n4", "bipartite", [[3, 4]]),
     ],
 )

@@ -127,6 +127,31 @@ def test_blank_rows_and_columns_with_no_names_are_nodes(read):
     assert read(",1,0\n,,2\n,,\n").to_numpy().tolist() == [[0, 1, 0], [1, 0, 2], [0, 2, 0]]
 
 
+def test_a_food_web_is_squared_by_name(read, links):
+    text = ",hare,fox\ngrass,2,0\nclover,1,0\nhare,0,3\n"
+    assert links(read(text, kind="directed")) == {
+        ("grass", "hare"): 2,
+        ("clover", "hare"): 1,
+        ("hare", "fox"): 3,
+    }
+    assert "'hare'" in " ".join(read(text).notes)
+
+
+def test_rows_or_columns_that_count_up_are_names(read):
+    body = ["0,1,0,0,1,0", "1,0,0,1,1,0", "0,0,1,0,0,0", "2,0,0,0,0,1", "0,0,0,0,3,0"]
+    expected = read("\n".join(body)).to_numpy().tolist()
+    assert read("\n".join(["0,1,2,3,4,5", *body])).to_numpy().tolist() == expected
+    numbered = [f"{k},{row}" for k, row in enumerate(body, 1)]
+    assert read("\n".join(numbered)).to_numpy().tolist() == expected
+
+
+def test_symmetry_but_for_rounding(read):
+    text = ",a,b\na,1,0.30000002\nb,0.3,1"
+    with pytest.raises(InputError, match="rounding"):
+        read(text)
+    assert read(text, kind="undirected").to_numpy()[1, 0] == pytest.approx(0.30000001, abs=1e-12)
+
+
 def test_ticks_are_links(read):
     assert read(",p,q,r\na,x,,X\nb,,x,\n").to_numpy().tolist() == [[1, 0, 1], [0, 1, 0]]
 
@@ -157,6 +182,8 @@ def test_a_triangle_of_zeros_is_asked_about(read):
         (",Apis,Osmia\n", "no data"),
         ("# nothing\n", "no data"),
         ("", "empty"),
+        ("0,1,2,3\n0,1,0,0\n1,0,0,1", "header="),
+        ("Plant,Apis\na,1\nb,0", "layout="),
         ("#DIV/0!,0,1,0,0\n1,0,0,2,0\n0,0,1,1,0", "DIV/0"),
         (",a,b,c,d,e\nx,5%,0,1,0,0\ny,7%,1,0,0,2", "'5%'"),
         (",a,b\nA,0,1\nB,1,1", "case"),

@@ -1,5 +1,7 @@
 import contextlib
 import csv
+import dataclasses
+import inspect
 import io
 import shlex
 import subprocess
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 
 import edgewise as ew
 from edgewise import InputError
+from edgewise.io.options import ReadOptions
 
 WEB = ",x,y,z\na,5,0,1\nb,0,0,0\nc,2,0,2\nd,0,0,9\n"
 
@@ -83,7 +86,6 @@ def test_density_counts_an_undirected_pair_once(read, links):
     ("options", "message"),
     [
         ({"exclude": "w"}, "'w' to exclude"),
-        ({"treshold": 1}, "Did you mean 'threshold'"),
         ({"threshold": 1, "density": 0.5}, "not both"),
         ({"density": 10}, "share"),
         ({"kind": "directed"}, "square"),
@@ -95,6 +97,12 @@ def test_density_counts_an_undirected_pair_once(read, links):
 def test_bad_options(read, options, message):
     with pytest.raises(InputError, match=message):
         read(WEB, **options)
+
+
+def test_read_takes_every_option_with_its_default():
+    taken = {name: x.default for name, x in inspect.signature(ew.read).parameters.items()}
+    del taken["path"]
+    assert taken == dataclasses.asdict(ReadOptions())
 
 
 def test_bad_paths(tmp_path):

@@ -63,6 +63,18 @@ def test_names_that_look_the_same(read):
     assert "'Zoë', 'ZOË'" in " ".join(net.notes)
 
 
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("0 1 1\n0 2 1\n1 2 1", 3),
+        ("1::2::5::978300760\n1::3::4::978302109", 9),
+        ("from,to,n\na;x,b|y,1\nc;x,b|y,2", 3),
+    ],
+)
+def test_short_lists(read, text, total):
+    assert read(text, kind="undirected").total_weight == total
+
+
 def test_weight_0_keeps_the_nodes_and_makes_no_link(read):
     net = read("rose,Apis,1\nsage,Osmia,0")
     assert (net.shape, net.n_links) == ((2, 2), 1)
@@ -113,7 +125,7 @@ def test_a_time_is_no_weight(read):
         ("plant,bee,n\nrose,Total,5\n" + LONG, "exclude='Total'"),
         ("12 12\n" + "".join(f"{k} {(k + 1) % 12}\n" for k in range(12)), "count the nodes"),
         ("source,target,weight\na,,1\nb,,2", "blank"),
-        ("source,weight\na,1\nb,2", "two ends"),
+        ("source,weight\na,1\na,2", "two ends"),
         ("a\nb\nc", "one column"),
         ("% bip unweighted\n% 1 9999999999999 2\n1 1", "limit"),
     ],

@@ -10,6 +10,30 @@ from edgewise.io.options import ReadOptions
 from edgewise.io.vocabulary import means
 
 
+def _counts_up(cells: list[str]) -> bool:
+    return cells in ([str(k + base) for k in range(len(cells))] for base in (0, 1))
+
+
+def with_counting_header(grid: Grid, options: ReadOptions) -> Grid:
+    """A first row of 0, 1, 2... numbers the columns, as pandas writes them."""
+    first = [grid.rows[0][k] for k in grid.used]
+    if grid.header or options.header is not None or options.range or grid.table.header is False:
+        return grid
+    if len(first) < 3 or len(grid.rows) < 2 or not _counts_up(first):
+        return grid
+    if len(first) >= 5 and any("0" in row or "0.0" in row for row in grid.rows[1:]):
+        notes = [*grid.notes, f"Took the numbers on line {grid.lines[0]} for names of columns."]
+        return replace(
+            grid, header=grid.rows[0], rows=grid.rows[1:], lines=grid.lines[1:], notes=notes
+        )
+    if len(grid.rows) == len(first) or (len(first) == 3 and first[0] == "1"):
+        return grid
+    raise InputError(
+        f"Line {grid.lines[0]} could number the columns, or be data. Give header=True (--header) "
+        "or header=False (--no-header)."
+    )
+
+
 def without_serial_row(grid: Grid) -> tuple[Grid, list[int]]:
     """Species are often numbered too, in a row and a column that cross at '#' or 'no.'."""
     first = grid.rows[0]
@@ -42,7 +66,7 @@ def label_columns(
     if len(wordy) == 1 or (wordy and numbered):
         return wordy
     if not wordy:
-        return used[:1] if used and _holds_row_ids(grid, used) else []
+        return used[:1] if used and _holds_row_ids(grid, used, bool(options.range)) else []
     distinct = [k for k in wordy if len(set(grid.names([k]))) == len(grid.rows)]
     if distinct and len(used) - len(wordy) > 4:
         return distinct[-1:]
@@ -53,18 +77,18 @@ def label_columns(
     )
 
 
-def _holds_row_ids(grid: Grid, used: list[int]) -> bool:
+def _holds_row_ids(grid: Grid, used: list[int], ranged: bool) -> bool:
     """Whether a first column of numbers names the rows."""
-    if not grid.header:
-        return False
     heading, ids = grid.heading(used[0]), grid.names(used[:1])
+    if not grid.header:
+        return len(ids) > 4 and len(ids) != len(used) and _counts_up(ids) and not ranged
     if not heading or ids == [grid.heading(k) for k in used[1:]]:
         return True
     if len(set(ids)) < len(ids):
         return False
     if means(words.LABEL, heading) and not heading[-1].isdigit():
         return True
-    return len(ids) > 3 and ids in ([str(k + base) for k in range(len(ids))] for base in (0, 1))
+    return len(ids) > 3 and _counts_up(ids)
 
 
 def excluded_columns(

@@ -65,9 +65,13 @@ def _headings_name_links(grid: Grid, used: list[int], wordy: list[int]) -> bool:
 def _labels_lead_matrix(grid: Grid, used: list[int], wordy: list[int], by: str | None) -> bool:
     """Names, then numbers. In a list of links the names come again, and the numbers are ids."""
     numbers = len(used) - len(wordy)
-    if numbers == 1 or numbers > 3:
-        return numbers > 3
+    if numbers > 3:
+        return True
     labels, second = grid.names([*([grid.find(by)] if by else []), used[0]]), grid.sample(used[1])
+    if numbers == 1:
+        if grid.header and len(used) == 2 and len(set(labels)) == len(labels):
+            raise _ask(2)
+        return False
     if len(set(labels)) == len(labels):
         return numbers == 3 or len(wordy) == 1
     return len(wordy) == 1 and (not _are_ids(second) or second.count("0") > 0.3 * len(second))
@@ -86,17 +90,27 @@ def _numbers_are_matrix(grid: Grid, used: list[int], kind: str | None) -> bool:
         for column in columns[:2]
     ]
     zeros = [sum(not cell.strip("0.,") or is_missing(cell) for cell in c) / count for c in columns]
+    one_mode = kind in ("undirected", "directed")
+    binary = set(ids[0] + ids[1]) <= {"0", "1"}
     if width == 2:
+        if binary and count > 2 and not one_mode and not grid.table.comments:
+            raise _ask(width)
         return count == 2 and not all(map(_are_ids, ids))
-    if width > 12 or (width > 4 and (count < 20 * width or max(zeros[:2]) > 0.2)):
+    if width > 12 or (width > 4 and (count < 20 * width or min(zeros[:2]) > 0.2)):
         return True
-    whole = all(sum(cell.isdecimal() for cell in column) > 0.9 * count for column in ids)
-    if not whole or set(ids[0] + ids[1]) <= {"0", "1"}:
+    if not all(sum(cell.isdecimal() for cell in column) > 0.9 * count for column in ids):
         return True
-    if count == width and columns == [[row[k] for k in used] for row in grid.rows]:
-        return True
-    if width <= 4 and count != width and kind in ("undirected", "directed"):
-        return False
+    if count == width:
+        if binary or columns == [[row[k] for k in used] for row in grid.rows]:
+            return True
+        if (
+            not zeros[2]
+            and (kind == "undirected" or not _are_ids(columns[2]))
+            and _has_lower(columns)
+        ):
+            return False
+    elif binary or (one_mode and width <= 4):
+        return not one_mode
     if any(
         means(words.WEIGHT, grid.heading(k)) or means(words.TIME, grid.heading(k)) for k in used
     ):
@@ -105,7 +119,16 @@ def _numbers_are_matrix(grid: Grid, used: list[int], kind: str | None) -> bool:
         return True
     if width <= 4 and count != width and (count >= _LONG or (kind and not zeros[2])):
         return False
-    raise InputError(
-        f"These {width} columns of numbers could be a matrix or a list of links. Give "
-        "layout='matrix' (--layout matrix), or layout='edges' and perhaps kind= (--kind)."
+    raise _ask(width)
+
+
+def _has_lower(columns: list[list[str]]) -> bool:
+    """Whether a square has a number other than 0 below its diagonal."""
+    return any(cell.strip("0.,") for k, column in enumerate(columns) for cell in column[k + 1 :])
+
+
+def _ask(width: int) -> InputError:
+    return InputError(
+        f"These {width} columns could be a matrix or a list of links. Give layout='matrix' "
+        "(--layout matrix), or layout='edges' and perhaps kind= (--kind)."
     )

@@ -7,17 +7,17 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError
+from edgewise.errors import InputError, check_choice
 from edgewise.io import formats
 from edgewise.io.adjust import finish
 from edgewise.io.blocks import split_blocks
 from edgewise.io.options import ReadOptions
-from edgewise.io.reading import check_options, interpret
+from edgewise.io.reading import interpret
 from edgewise.io.source import load, plain_name
 from edgewise.io.table import Table, listed
 from edgewise.network import Network
@@ -81,7 +81,9 @@ def read_many(
     >>> nets["B"].total_weight, nets.metadata["B"]["soil"]
     (2, 'dry')
     """
-    study = _Study(check_options(options), None if by is None else str(by))
+    for option in options:
+        check_choice("option", option, [field.name for field in fields(ReadOptions)])
+    study = _Study(ReadOptions(**options), None if by is None else str(by))
     paths = _files(source, study.found)
     for path, name in zip(paths, _names(paths), strict=True):
         with study.attempt([name]):

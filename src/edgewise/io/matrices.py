@@ -18,11 +18,13 @@ from edgewise.io.labels import (
     label_columns,
     weight_columns,
     with_blank_nodes,
+    with_counting_header,
     without_serial_row,
 )
 from edgewise.io.margins import find_margins, refuse_bare_totals
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
+from edgewise.io.source import check_size
 from edgewise.io.table import listed
 from edgewise.io.triangles import fill_triangle, mirrored
 from edgewise.io.vocabulary import means
@@ -62,7 +64,7 @@ class _Block:
 
 def read_matrix(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece]:
     """The matrix in the grid, or one for each value in the column ``by``."""
-    grid, numbered = without_serial_row(grid)
+    grid, numbered = without_serial_row(with_counting_header(grid, options))
     group = [grid.find(by)] if by else []
     labels = label_columns(grid, options, group, numbered)
     grid = with_blank_nodes(grid, named_rows=bool(labels), ranged=bool(options.range))
@@ -71,6 +73,13 @@ def read_matrix(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece]
     columns = weight_columns(grid, labels, {*group, *unwanted, *numbered})
     aside = [k for k in grid.used if k not in {*labels, *group} and k not in columns]
     notes = [f"Left out {_columns(grid, aside)}."] if aside else []
+    if (
+        labels
+        and not options.rows
+        and labels[0] not in grid.wordy
+        and (grid.heading(labels[0]) or not grid.header)
+    ):
+        notes.append(f"Took the numbers in {_columns(grid, labels)} for the names of the rows.")
     gone = _excluded_rows(grid, options, row_names, unwanted)
     rows = sorted(set(range(len(grid.rows))) - set(gone))
     if gone:
@@ -211,8 +220,13 @@ def _to_parts(block: _Block, options: ReadOptions, notes: list[str], stacked: bo
     if one_mode and rows and columns and rows != columns and len(rows) == len(columns):
         notes.append("Matched the columns to the rows in order; their names differ in spelling.")
         columns = rows
-    if kind in ("undirected", "directed") and square:
-        _refuse_other_names(rows, columns, kind)
+    shared = set(rows or ()) & set(columns or ())
+    partly = rows and columns and shared and set(rows) != set(columns)
+    if rows and columns and partly and kind in ("undirected", "directed"):
+        values, rows = _on_all_nodes(values, rows, columns, notes)
+        columns = rows
+    elif partly and kind is None and any(map(is_word, shared)):
+        notes.append(f"Rows and columns are different nodes, even {listed(sorted(shared), 4)}.")
     parts = labelled(values, rows, columns, kind) if rows and columns else Parts(values)
     if not (rows and columns):
         parts.row_names, parts.column_names = rows, columns
@@ -243,13 +257,20 @@ def _same_nodes(rows: list[str] | None, columns: list[str] | None, kind: str | N
     return alike
 
 
-def _refuse_other_names(rows: list[str] | None, columns: list[str] | None, kind: str) -> None:
-    """Names that partly agree cannot be matched by position, as V1, V2... can."""
-    if rows and columns and set(rows) & set(columns) and set(rows) != set(columns):
-        odd = listed(sorted(set(rows) ^ set(columns)), 4)
-        raise InputError(
-            f"A {kind} matrix needs the same names on both sides, but not all are: {odd}."
-        )
+def _on_all_nodes(
+    values: np.ndarray, rows: list[str], columns: list[str], notes: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """A food web lists only the eaten as rows and the eaters as columns; square it by name."""
+    if len(set(rows)) < len(rows) or len(set(columns)) < len(columns):
+        raise InputError("Rows and columns cannot be matched by name, since some share a name.")
+    (i, j), names, _ = encode([rows, columns])
+    names = list(names or ())
+    check_size(len(names), 4 * min(values.shape) + 10_000, "nodes for one dense matrix")
+    square = np.zeros((len(names), len(names)), values.dtype)
+    square[np.ix_(i, j)] = values
+    odd = listed(sorted(set(rows) ^ set(columns)), 4)
+    notes.append(f"Matched rows to columns by name; on one side only: {odd}.")
+    return square, names
 
 
 def _letters(name: str) -> str:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Any
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError, check_choice
+from edgewise.errors import InputError
 from edgewise.io import formats
 from edgewise.io.adjust import finish
 from edgewise.io.declaration import from_comments
@@ -26,7 +25,30 @@ from edgewise.network import Network
 _TABLE_OPTIONS = ("rows", "columns", "range", "layout", "header", "separator", "decimal")
 
 
-def read(path: Any, kind: str | None = None, **options: Any) -> Network:
+def read(
+    path: Any,
+    kind: str | None = None,
+    *,
+    rows: str | int | None = None,
+    columns: str | int | None = None,
+    weight: str | int | None = None,
+    sheet: str | int | None = None,
+    range: str | None = None,
+    exclude: str | int | Iterable[str | int] = (),
+    keep: str | Iterable[str] = (),
+    transpose: bool = False,
+    binary: bool = False,
+    threshold: float | None = None,
+    density: float | None = None,
+    drop_empty: bool = False,
+    missing: str | None = None,
+    layout: str | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    format: str | None = None,
+) -> Network:
     """Read a network from a file, as it was saved.
 
     Whatever was dropped, merged or assumed is in the network's ``notes``. Where a file can be
@@ -39,11 +61,20 @@ def read(path: Any, kind: str | None = None, **options: Any) -> Network:
         Matrix Market, KONECT, SNAP, Pajek, GML, GraphML, GEXF, npy or npz; perhaps compressed.
     kind
         "bipartite", "undirected" or "directed", where the file leaves it open.
-    **options
-        ``rows``, ``columns``, ``weight`` (columns, by name or by position from 1), ``sheet``,
-        ``range``, ``exclude``, ``keep``, ``transpose``, ``binary``, ``threshold``, ``density``,
-        ``drop_empty``, ``missing``, ``layout``, ``header``, ``separator``, ``decimal``,
-        ``encoding`` and ``format``. ``edgewise.io.options.ReadOptions`` describes each.
+    rows, columns, weight
+        Columns of a table, by name or by position from 1. ``weight="none"`` counts the records.
+    sheet, range
+        The sheet of a workbook, and the cells to read, such as "B2:K20".
+    exclude, keep
+        Columns or nodes to leave out; nodes to keep although named like totals or effort.
+    transpose, binary, drop_empty
+        Swap rows and columns; give every link the weight 1; drop nodes with no link.
+    threshold, density
+        Keep the links of at least this weight, or the heaviest that fill this share of all pairs.
+    missing
+        "zero" reads NA and blank cells as no link.
+    layout, header, separator, decimal, encoding, format
+        Worked out from the file; give one when a message asks for it.
 
     Examples
     --------
@@ -51,8 +82,8 @@ def read(path: Any, kind: str | None = None, **options: Any) -> Network:
     >>> read(StringIO("plant,bee,visits\\nrose,Apis,3\\nrose,Bombus,1\\nsage,Apis,2"))
     <Network: bipartite, 2 x 2, 3 links, total weight 6>
     """
-    chosen = check_options({"kind": kind, **options})
-    with naming(path):
+    chosen = ReadOptions(**{name: value for name, value in locals().items() if name != "path"})
+    with _naming(path):
         source = load(path, chosen.encoding)
         content = formats.parse(source, chosen)
         notes = source.notes
@@ -64,15 +95,8 @@ def read(path: Any, kind: str | None = None, **options: Any) -> Network:
         return network
 
 
-def check_options(options: dict[str, Any]) -> ReadOptions:
-    """The options as one object; a misspelt one gets a suggestion."""
-    for name in options:
-        check_choice("option", name, [field.name for field in fields(ReadOptions)])
-    return ReadOptions(**options)
-
-
 @contextmanager
-def naming(path: Any) -> Iterator[None]:
+def _naming(path: Any) -> Iterator[None]:
     """Start any message with the name of the file."""
     try:
         yield

@@ -41,9 +41,11 @@ def read_records(grid: Grid, options: ReadOptions, by: str | None) -> list[Piece
     fields = _fields(grid, [*ends, *([k] for k in described)], weight, options, by)
     if fields is None:
         return read_records(find_grid(grid.table.whole(), options, by), options, by)
+    grid.table.bulk = None  # frees the file's bytes before the matrix is built
     if options.header is None and not grid.header and weight is None and not declared.kind:
         _check_first_line(grid, fields, ends)
     notes = grid.notes + _describe(grid, ends, weight, others)
+    notes += [f"Skipped a line above the header: {listed(row, 3)}." for row in grid.upper_headers]
     links = Links(fields.codes[0], fields.codes[1], fields.weights, fields.labels)
     declared = _with_kind_of_headings(declared, grid, ends, others)
     excluded = {grid.heading(k) for k in unwanted}
@@ -196,7 +198,7 @@ def _check_first_line(grid: Grid, fields: Fields, ends: list[list[int]]) -> None
             f"The first line ({listed(first)}) could count the nodes and links, or be a link. Give "
             "header=True (--header) to skip it, or header=False (--no-header)."
         )
-    if any(map(is_number, grid.rows[0])) or not count:
+    if any(map(is_number, grid.rows[0])) or count < 1:
         return
     if any((codes[1:] == own[0]).any() for codes in fields.codes[:2] for own in fields.codes[:2]):
         return

@@ -27,6 +27,7 @@ def choose_ends(grid: Grid, free: list[int], options: ReadOptions) -> list[list[
 def _likely_ends(grid: Grid, free: list[int], needed: int) -> list[int]:
     if grid.header:
         free = [k for k in free if grid.heading(k)] or free
+    shown = ", ".join(f"{grid.title(k)} ({grid.rows[0][k][:20]!r})" for k in free[:20]) or "none"
     named = [k for k in free if words.names_an_end(grid.heading(k))]
     if len(named) == needed:
         return sorted(named, key=lambda k: means(words.TARGET, grid.heading(k)))
@@ -41,8 +42,6 @@ def _likely_ends(grid: Grid, free: list[int], needed: int) -> list[int]:
     plain = needed < len(free) <= 4 and set(wordy) <= set(leading)
     if plain and not _leads_with_time(grid, free):
         return leading
-    first = grid.rows[0]
-    shown = ", ".join(f"{grid.title(k)} ({first[k][:20]!r})" for k in free[:20]) or "none"
     raise InputError(
         "Which columns hold the two ends of a link? Give rows= and columns= (--rows, --columns), "
         f"and weight= (--weight) if there is one. The candidates: {shown}."

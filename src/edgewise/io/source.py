@@ -20,7 +20,7 @@ from edgewise.errors import InputError
 from edgewise.io.cells import tidy
 
 MAX_BYTES = 8 * 2**30
-MAX_NODES = 200_000_000
+MAX_NODES = 100_000_000
 MAX_EXPANSION = 200
 """An archive may grow this many times over, or to ``FREE_EXPANSION`` bytes if that is more."""
 FREE_EXPANSION = 256 * 2**20
@@ -63,18 +63,19 @@ class Source:
         import chardet
 
         data = self.data
-        encoding = (
-            self.encoding
-            or chardet.detect(data, max_bytes=len(data), prefer_superset=False)["encoding"]
-        )
+        encoding = self.encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
         if encoding is None:
             raise InputError(NOT_TEXT)
-        if encoding != "ascii" or self.encoding:
-            with parsing(f"{encoding} text (give encoding=, --encoding)"):
-                data = tidy(data.decode(encoding)).removeprefix("\ufeff").encode()
-            if not self.encoding and not encoding.lower().startswith("utf"):
-                self.notes.append(f"Took the text encoding to be {encoding}.")
-        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+        if not self.encoding and not encoding.lower().startswith(("utf", "ascii")):
+            self.notes.append(f"Took the text encoding to be {encoding}.")
+        if encoding == "ascii" and not self.encoding and b"\r" not in data:
+            return data
+        whole = io.BytesIO()
+        with parsing(f"{encoding} text (give encoding=, --encoding)"):
+            stream = io.TextIOWrapper(io.BytesIO(data), encoding)
+            while lines := stream.read(2**22) + stream.readline():
+                whole.write(tidy(lines.removeprefix("\ufeff")).encode())
+        return whole.getvalue()
 
     @property
     def text(self) -> str:

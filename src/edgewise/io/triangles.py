@@ -1,4 +1,4 @@
-"""Square matrices of which only one triangle is filled in."""
+"""Square matrices whose two triangles are not both filled in, or not quite equal."""
 
 import numpy as np
 from scipy import sparse
@@ -32,8 +32,27 @@ def fill_triangle(
     return values, kind
 
 
+def _round_to_symmetry(parts: Parts, kind: str | None) -> None:
+    """Computed matrices, such as correlations, often miss symmetry in the last digits."""
+    matrix = parts.matrix
+    if sparse.issparse(matrix) or matrix.dtype.kind != "f" or len(matrix) != matrix.shape[1]:
+        return
+    half = matrix / 2
+    if np.array_equal(matrix, matrix.T) or not np.allclose(half, half.T, rtol=1e-6, atol=0):
+        return
+    if kind is None:
+        raise InputError(
+            "The matrix is symmetric but for rounding. Give kind='undirected' (--kind undirected) "
+            "to average its two triangles, or kind='directed'."
+        )
+    parts.matrix, parts.kind = half + half.T, "undirected"
+    parts.notes.append("Averaged the two triangles, which agree to six digits.")
+
+
 def mirrored(parts: Parts, kind: str | None) -> Parts:
     """A triangle of zeros is half of an undirected network, or a directed one with no cycle."""
+    if kind in (None, "undirected") and parts.kind != "bipartite":
+        _round_to_symmetry(parts, kind)
     matrix = parts.matrix
     if matrix.shape[0] != matrix.shape[1] or (kind or parts.kind) not in ("undirected", "directed"):
         return parts

@@ -48,7 +48,8 @@ PERHAPS_TOTAL = _pattern("|all|tot|margin|degree|n|σ")  # noqa: RUF001
 EFFORT = _pattern(
     r"(?:total )?(?:numbers?|num|no|nr|n|frequency|frequencies|freq|abundance|hours) of .+|"
     r"(?:.+ )?(?:abundances?|effort)|frequency|sample size|.+ (?:sampled|examined|observed)|"
-    r"(?:observation|sampling) (?:time|hours|minutes)|mean|average|(?:species )?richness"
+    r"(?:observation|sampling) (?:time|hours|minutes)|"
+    r"indiv(?:idual)?s?|mean|average|(?:species )?richness"
 )
 
 

@@ -39,6 +39,8 @@ def parse(source: Source, options: ReadOptions) -> Table | Parts:
     data = source.utf8
     if b"\0" in data[:8192]:
         raise InputError(NOT_TEXT)
+    if re.match(rb"\d+::\d+\b", data):  # MovieLens
+        data = data.replace(b"::", b"\t")
     end = len(data)
     if end > BULK_BYTES:
         wide = data.find(b"\n", max(_line_start(data, 50), 2**20)) + 1 or end
@@ -77,9 +79,12 @@ def _separator(lines: list[str]) -> str:
     if not usual:
         return " "
     sample = [line for line, make in zip(data, makes, strict=True) if make == usual]
+    above = data[max(makes.index(usual) - 1, 0)]  # a header is free of the names' punctuation
+    agreed = [mark for mark in usual if above.count(mark) == sample[-1].count(mark)]
+    allowed = "".join(agreed if set(agreed) == set(above) & usual and agreed else usual)
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_CANDIDATES)
-    marks = re.sub(f"[^{_CANDIDATES}]+", "_", sample[-1].rstrip("\t"))[:2000]
+    marks = re.sub(f"[^{allowed}]+", "_", sample[-1].rstrip("\t"))[:2000]
     with parsing("delimited text (give separator=, --separator)"):
         separator = sniffer.sniff(marks, _CANDIDATES).delimiter
     if separator == "," and all(re.search(_SPACED_DECIMALS, x) for x in sample):

@@ -4,7 +4,6 @@ import io
 import re
 from typing import BinaryIO
 
-import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, convert
@@ -40,8 +39,10 @@ def parse(source: Source, options: ReadOptions) -> Parts:
         )
     body = source.utf8[top.end() :]
     _check_body(banner, top[3].split(), body)
+    halved = banner[1] == "coordinate" and banner[3] == "symmetric"
+    stored = [*banner[:3], "general"] if halved else banner  # a pair may be listed both ways
     clean = b"".join(
-        [f"%%MatrixMarket {' '.join(banner)}\n".encode(), top[3], body.rstrip(), b"\n"]
+        [f"%%MatrixMarket {' '.join(stored)}\n".encode(), top[3], body.rstrip(), b"\n"]
     )
     del body
     with parsing("Matrix Market"):
@@ -49,17 +50,18 @@ def parse(source: Source, options: ReadOptions) -> Parts:
     del clean
     if sparse.issparse(matrix):
         weights = None if banner[2] == "pattern" else narrowed(matrix.data)
-        parts = summed(matrix.row, matrix.col, weights, matrix.shape)
+        parts = summed(matrix.row, matrix.col, weights, matrix.shape, both_ways=halved)
     else:
         parts = convert(matrix, None, copy=False)
     declared = from_comments(top[2].decode().split("\n"))
     m, n = parts.matrix.shape
-    parts.row_names, parts.column_names = np.arange(1, m + 1), np.arange(1, n + 1)
+    parts.row_names, parts.column_names = range(1, m + 1), range(1, n + 1)
     if declared.own and declared.shape == (m, n):
         parts.row_names, parts.column_names = declared.row_names, declared.column_names
     if banner[3] == "symmetric":
         parts.kind = "undirected"
-    elif declared.kind != "undirected" and m == n:
+        return parts
+    if declared.kind != "undirected" and m == n:
         parts.kind = declared.kind
     return parts if declared.own else mirrored(parts, options.kind or parts.kind)
 

@@ -100,10 +100,10 @@ def _sizes(vertices: _Section) -> tuple[int, int]:
     return size, first_mode
 
 
-def _names(vertices: _Section, size: int) -> np.ndarray:
+def _names(vertices: _Section, size: int) -> np.ndarray | range:
     found = [(n, match) for n, line in vertices.lines if (match := _VERTEX.match(line))]
     if not found:
-        return np.arange(1, size + 1)
+        return range(1, size + 1)
     places = _nodes([(n, match[1]) for n, match in found], size)
     if len(set(places.tolist())) < len(places):
         raise InputError("A vertex is listed twice. Is an *Edges or *Arcs line missing?")
