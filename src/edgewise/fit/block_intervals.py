@@ -51,11 +51,12 @@ def intervals(
     return np.where(blocks.pairs > 0, np.clip(found, 0, 1), np.nan)
 
 
-def label_doubt(blocks: Partition) -> Doubt:
+def label_doubt(blocks: Partition, scores: np.ndarray | None) -> Doubt:
     """The doubt about fitted labels, from each node's posterior given the labels of the others.
 
     Each node sits where it fits best, which makes blocks look more distinct than they are. One EM
     step undoes a part of that; the shift is scaled up for the steps that would follow.
+    ``scores`` is the log posterior by node and block; by default, that under independent edges.
     """
     graph, k, sizes, chances = blocks.graph, blocks.k, blocks.sizes, blocks.smoothed
     stride = -(-graph.n * k // _DOUBT_CELLS)
@@ -64,8 +65,11 @@ def label_doubt(blocks: Partition) -> Doubt:
     labels = blocks.labels[::stride]
     own, may_link = np.eye(k)[labels], ~blocks.same_side | (not graph.bipartite)
     others = sizes - own
-    scores = np.log(sizes) + links @ (np.log(chances) * may_link)
-    scores += (others - links) @ (np.log1p(-chances) * may_link)
+    if scores is None:
+        scores = np.log(sizes) + links @ (np.log(chances) * may_link)
+        scores += (others - links) @ (np.log1p(-chances) * may_link)
+    else:
+        scores = scores[::stride]
     posterior = softmax(np.where(blocks.same_side[labels], scores, -np.inf), axis=1)
     moved, unsure = posterior - own, posterior * (1 - posterior)
     shift = moved.T @ links - chances * (moved.T @ others)

@@ -63,11 +63,15 @@ class Setup:
             return self._given(labels)
         search = BlockSearch(self.adjacency, self.graph, order, rng)
         found = search.choose_k() if k is None else search.with_k(self._check_k(k))
+        basis = "integrated likelihood"
+        if k is None and order is None and max(found.ks) == 1:
+            found = search.with_faint_blocks()
+            basis = basis if max(found.ks) == 1 else "the eigenvalues that stand clear of the noise"
         sides = [in_order_of_appearance(x - x.min()) for x in self.graph.by_side(found.labels)]
         blocks = Partition(self.graph, join_sides(sides, found.ks))
         if k is not None:
             return blocks, ()
-        chosen = f"Chose k = {' x '.join(map(str, blocks.ks))} by integrated likelihood."
+        chosen = f"Chose k = {' x '.join(map(str, blocks.ks))} by {basis}."
         if max(blocks.ks) > 0.8 * MOST_CHOSEN:
             chosen += f" The search stops at {MOST_CHOSEN} blocks; give k for more."
         return blocks, (chosen,)

@@ -12,6 +12,7 @@ import numpy as np
 from edgewise.errors import InputError, check_level
 from edgewise.fit.block_intervals import NO_DOUBT, intervals, label_doubt, variance_inflation
 from edgewise.fit.block_setup import Setup, fitted_model
+from edgewise.fit.chain_labels import ChainJudge
 from edgewise.fit.edge_sequence import EdgeSequence
 from edgewise.fit.persistence import Persistence, fit_persistence
 from edgewise.fit.screen import screen_orders
@@ -21,8 +22,6 @@ from edgewise.orders import Order, as_order
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
 
-_STRONG_PERSISTENCE = 0.5
-"""Above this, a posterior that takes edges as independent says nothing about the labels."""
 _MUCH_DOUBT = 0.02
 
 
@@ -147,9 +146,10 @@ def fit_blocks(
         chain = fit_persistence(sequence, level)
         inflation = variance_inflation(sequence, chain)
         notes += (setup.sequence_note, *chain.notes, *_allowance(chain, inflation))
-    persistence = 0.0 if chain is None else chain.for_model
-    doubted = labels is None and persistence < _STRONG_PERSISTENCE
-    doubt = label_doubt(blocks) if doubted else NO_DOUBT
+    doubt = NO_DOUBT
+    if labels is None and max(blocks.ks) > 1:
+        judge = None if along is None else ChainJudge(setup.graph, along, random)
+        doubt = label_doubt(blocks, None if judge is None else judge.label_scores(blocks))
     if doubt.misplaced > _MUCH_DOUBT:
         notes += (
             f"At least {doubt.misplaced:.0%} of the nodes may be in the wrong block. The intervals "
@@ -170,7 +170,7 @@ def fit_blocks(
         links=blocks.links[cells],
         pairs=blocks.pairs[cells],
         order=None if along is None else along.name,
-        persistence=persistence,
+        persistence=0.0 if chain is None else chain.for_model,
         level=level,
         model=fitted_model(blocks, along, chain),
         network=net if net is data else Network(data, kind),

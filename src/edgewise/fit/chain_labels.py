@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from edgewise.orders import Order
 MOST_REFINED = 20
 """Labels are refined for at most this many blocks: the tables grow as the fourth power."""
 _MOST_ROUNDS = 20
+_MANY_NODES = 5000
 
 
 class Scored(NamedTuple):
@@ -36,33 +38,57 @@ class ChainJudge:
     """Scores and refines partitions of one graph under one order."""
 
     def __init__(self, graph: Graph, order: Order, rng: np.random.Generator) -> None:
-        self.order, self.rng = order, rng
+        self.graph, self.order, self.rng = graph, order, rng
         self.lines = None if order.step is None else _Lines(graph, order.step)
 
-    def improvements(self, blocks: Partition) -> Iterator[Scored]:
-        """``blocks`` with its score, then ever better partitions, perhaps with fewer blocks."""
+    @cached_property
+    def run_ends(self) -> sparse.csr_array:
+        """The graph of the links that start or end a run, in which a run no longer makes a hub."""
+        n = self.graph.n
+        ranks = np.sort(self.order.rank(*upper_links(self.graph), n))
+        inside = (np.diff(ranks, prepend=-2) == 1) & (np.diff(ranks, append=-2) == 1)
+        i, j = self.order.pair(ranks[~inside], n)
+        upper = sparse.csr_array((np.ones(len(i), np.int8), (i, j)), shape=(n, n))
+        return sparse.csr_array(upper + upper.T)
+
+    def label_scores(self, blocks: Partition) -> np.ndarray | None:
+        """Each node's log posterior by block, given the other labels; None if out of reach."""
+        if self.lines is None or not 1 < blocks.k <= MOST_REFINED:
+            return None
+        return self.lines.relabel(blocks, self.lines.gain(blocks)[0])[1]
+
+    def improvements(self, blocks: Partition, rival: float) -> Iterator[Scored]:
+        """``blocks`` with its score, then ever better partitions, perhaps with fewer blocks.
+
+        On a large graph it gives up once it gains too slowly to catch the ``rival`` score.
+        """
         if self.lines is None or blocks.k > MOST_REFINED:
             view = EdgeSequence(blocks, self.order, self.rng).view((0, 1), 2**62)
             pulls = _pulls(view.chance[1], view.chance[0], view.linked[1], view.linked[0])
-            yield _scored(blocks, _best_gain(pulls, view.weight)[1])
+            yield _scored(blocks, *_best_gain(pulls, view.weight))
             return
         best = -math.inf
         for _ in range(_MOST_ROUNDS):
             persistence, gain = self.lines.gain(blocks)
-            found = _scored(blocks, gain)
+            found = _scored(blocks, persistence, gain)
             if found.score <= best:
                 return
             yield found
-            if blocks.k == 1 or found.score - best < 1e-4 * blocks.graph.n:
+            n, progress = blocks.graph.n, found.score - best
+            hopeless = n > _MANY_NODES and found.score + 5 * progress < rival
+            if blocks.k == 1 or progress < 1e-3 * n or hopeless:
                 return
-            best, labels = found.score, self.lines.relabel(blocks, persistence)
+            best, labels = found.score, self.lines.relabel(blocks, persistence)[0]
             if np.array_equal(labels, blocks.labels):
                 return
             blocks = Partition.of(blocks.graph, labels)
 
 
-def _scored(blocks: Partition, gain: float) -> Scored:
-    return Scored(blocks.log_links + gain + max(blocks.log_labels, _log_sticky(blocks)), blocks)
+def _scored(blocks: Partition, persistence: float, gain: float) -> Scored:
+    """Runs within sorted blocks leave fewer effective pairs, so each probability costs less."""
+    inflation = np.minimum((1 + persistence) / (1 - persistence), np.maximum(blocks.pairs, 1))
+    in_stretches = _log_sticky(blocks) + np.triu(np.log(inflation)).sum() / 2
+    return Scored(blocks.log_links + gain + max(blocks.log_labels, in_stretches), blocks)
 
 
 def _log_sticky(blocks: Partition) -> float:
@@ -147,8 +173,8 @@ class _Lines:
         count_steps(*self.lists, *self._types(blocks), counts)
         return _best_gain(pulls[counts > 0], counts[counts > 0])
 
-    def relabel(self, blocks: Partition, persistence: float) -> np.ndarray:
-        """All labels chosen afresh, by Viterbi's algorithm along the nodes."""
+    def relabel(self, blocks: Partition, persistence: float) -> tuple[np.ndarray, np.ndarray]:
+        """All labels chosen afresh by Viterbi's algorithm along the nodes, and `label_scores`."""
         from edgewise.fit.chain_labels_loops import best_path
 
         pulls, own = self._steps(blocks.smoothed)
@@ -156,5 +182,6 @@ class _Lines:
         by_second[1:] -= by_second[0]
         by_first = np.ascontiguousarray(by_second.swapaxes(1, 2))
         steps = np.log([1 - blocks.smoothed, blocks.smoothed]) + _label_steps(blocks)
-        tables = by_second, by_first, self.linked_to_last, steps
-        return best_path(*self.lists, *self._types(blocks), *tables)[self.flip]
+        alone = np.zeros((blocks.graph.n, blocks.k))
+        tables = by_second, by_first, self.linked_to_last, steps, alone
+        return best_path(*self.lists, *self._types(blocks), *tables)[self.flip], alone[self.flip]

@@ -51,12 +51,14 @@ def best_path(
     by_first: np.ndarray,
     linked_to_last: np.ndarray,
     steps: np.ndarray,
+    alone: np.ndarray,
 ) -> np.ndarray:
     """The likeliest sequence of labels, with the far end of each pair held at its present type.
 
     ``by_second[code, second, first]`` is the log chance of a pair with code 0, and for other codes
     the difference from that; ``by_first`` has its last two axes swapped. ``steps[linked, g, h]``
-    scores labels g and h on two nodes in a row.
+    scores labels g and h on two nodes in a row. ``alone[v, g]``, which starts at 0, gets the score
+    of label g on node v with all other labels as they are.
     """
     n, k = len(firsts), steps.shape[1]
     stride = k if by_second.shape[2] > k else 0
@@ -78,16 +80,21 @@ def best_path(
                 _add(as_first, by_second[codes[at], seconds[others[at]]], 1.0)
             else:
                 _add(as_second, by_first[codes[at], firsts[others[at]]], 1.0)
+        last, own = seconds[v] // k, seconds[v] % k
         for h in range(k):
             next_best[h] = -np.inf
             for g in range(k):
                 first = (g if v else k) * stride + h
-                score = best[g] + after[first] + as_first[first]
+                score = after[first] + as_first[first]
                 if v:
                     score += before[g * k + h] + as_second[g * k + h]
                     score += steps[linked_to_last[v], g, h]
-                if score > next_best[h]:
-                    next_best[h], came_from[v, h] = score, g
+                    if h == own:
+                        alone[v - 1, g] += score
+                if g == last % k:
+                    alone[v, h] += score
+                if best[g] + score > next_best[h]:
+                    next_best[h], came_from[v, h] = best[g] + score, g
         best, next_best = next_best, best
     labels = np.zeros(n, np.int64)
     for h in range(k):
