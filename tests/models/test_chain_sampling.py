@@ -8,11 +8,18 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import edgewise as ew
+from edgewise.models import composite_graphon
 from edgewise.models.coupling import joint
 from edgewise.models.layout import to_matrix
 from edgewise.orders import CustomOrder, as_order, n_pairs
 
 BLOCKS = np.array([[8.0, 1, 0], [1, 4, 2], [0, 2, 6]]) / 1000
+
+
+@pytest.fixture(autouse=True)
+def probe_early(monkeypatch):
+    """Let graphons be probed at sizes where the tests can still look at every pair."""
+    monkeypatch.setattr(composite_graphon, "SWEPT_PAIRS", 2**19)
 
 
 def ranks_of(model, net):
@@ -123,6 +130,14 @@ def test_peaks_are_never_clipped(f):
         assert abs((edges - p)[part].sum()) <= 4 * np.sqrt((p * (1 - p))[part].sum())
 
 
+def test_a_tiny_community_between_the_probes_is_found():
+    def inside(x):
+        return np.abs(x - 0.3712) < 1e-4
+
+    net = ew.CompositeGraphon(lambda x, y: 1.0 * (inside(x) & inside(y))).sample(50_000, rng=1)
+    assert net.n_links == n_pairs(inside(net.attributes["latent"]).sum()) > 0
+
+
 @pytest.mark.parametrize(
     "f", [lambda x, y: 4e-4 * x * y, lambda x, y: 0.5 * np.exp(-np.abs(x - y) / 1e-4)]
 )
@@ -163,10 +178,10 @@ def test_blocks_follow_their_proportions():
     assert fixed.tolist() == [0, 2, 2, 2, 2]
 
 
-def test_grids_give_homomorphism_densities():
-    grid = ew.CompositeGraphon(product, scale=0.5).grid(12)
-    triangle = np.trace(np.linalg.matrix_power(grid.means * grid.row_weights, 3))
-    assert triangle == pytest.approx(0.5**3 / 27)
+def test_expected_gives_homomorphism_densities():
+    assert ew.CompositeGraphon(product, scale=0.5).expected("triangle") == pytest.approx(1 / 216)
+    assert ew.CompositeSBM(np.eye(2), [0.2, 0.8]).expected("triangle") == pytest.approx(0.52)
+    assert ew.EdgeChain(0.2, 0.7).expected("density") == pytest.approx(0.4)
 
 
 @pytest.mark.parametrize(
@@ -190,6 +205,7 @@ def test_grids_give_homomorphism_densities():
         (lambda: ew.CompositeSBM(BLOCKS, persistence=[0.1] * 4).sample(4), "4 values for 6"),
         (lambda: ew.CompositeSBM(BLOCKS, persistence=0.1, effects=[1]), "not both"),
         (lambda: ew.CompositeSBM(BLOCKS, effects=np.ones((2, 3))), "axis of length 2"),
+        (lambda: ew.CompositeSBM(BLOCKS, effects=lambda past: past[0]), "0 or 1 for each lag"),
         (lambda: ew.CompositeSBM(BLOCKS, labels=[0, 3]), r"labels\[1\] is 3"),
         (lambda: ew.CompositeSBM(BLOCKS, labels=[0, 2]).sample(3), "labels for 2 nodes"),
         (lambda: ew.CompositeSBM(BLOCKS).log_likelihood(np.eye(3)), "latent="),

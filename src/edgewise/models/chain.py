@@ -134,7 +134,7 @@ class ChainModel(Model):
         Any weight other than 0 counts as an edge, and loops take no part. An impossible network
         gives minus infinity.
         """
-        network = as_network(data, kind or self.kind)
+        network = as_network(data, kind if kind or isinstance(data, Network) else self.kind)
         if network.kind != self.kind:
             raise InputError(f"This model is for undirected networks, not {network.kind} ones.")
         n = self._check_size(network.shape[0])

@@ -12,14 +12,14 @@ from edgewise.errors import InputError
 from edgewise.models.base import Grid
 from edgewise.models.bipartite_quadrature import fitted_rule
 from edgewise.models.chain import ChainModel
-from edgewise.models.layout import Layout
+from edgewise.models.layout import PIECE, Layout
 from edgewise.models.parameters import brief, evaluate, number, numbers
 from edgewise.models.rules import as_rule
 from edgewise.models.tiles import BoundExceededError, probed_tiles, single_tile
 from edgewise.models.walks import sweep, walk
 from edgewise.orders import as_order
 
-SWEPT_PAIRS = 2**19
+SWEPT_PAIRS = 4_500_000
 """Up to this many pairs, every one is visited, so no bound on the graphon is guessed."""
 _PROBES = np.outer([2**0.5, (5**0.5 - 1) / 2], np.arange(1, 2**14)) % 1
 _MIRRORED = 128
@@ -41,9 +41,10 @@ class CompositeGraphon(ChainModel):
     scale
         The sparsity scale rho_n, which multiplies ``f``.
     bound
-        A number that ``f`` never exceeds. Without it, large samples find local bounds by
-        probing, check them at every pair visited, and start again if one proves too low. Give it
-        if ``f`` has a spike so narrow that a hundred thousand random probes could all miss it.
+        A number that ``f`` never exceeds. Without it, a sample of over 3,000 nodes finds local
+        bounds by probing, checks them at every pair it visits, and starts again if one proves too
+        low. Give it if ``f`` has a spike, away from x = y, so narrow that a hundred thousand
+        random probes could all miss it.
 
     Examples
     --------
@@ -123,7 +124,7 @@ class CompositeGraphon(ChainModel):
         return float(self._probability(latent, i[i != j], j[i != j]).mean())
 
     def _walk(self, layout: Layout, rng: np.random.Generator) -> np.ndarray:
-        if layout.total <= SWEPT_PAIRS:
+        if layout.total <= (SWEPT_PAIRS if self.bound is None else PIECE):
             return sweep(layout, self._rule, rng)
         tiles = probed_tiles(layout) if self.bound is None else single_tile(layout.n, self._top)
         while True:

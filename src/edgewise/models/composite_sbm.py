@@ -150,6 +150,11 @@ class CompositeSBM(ChainModel):
             )
         return None if self.labels is None else self._compact(self.labels)
 
+    def _given_either(self, n: Any, latent: Any) -> Layout:
+        if n is None and latent is None and isinstance(self.labels, np.ndarray):
+            n = len(self.labels)
+        return super()._given_either(n, latent)
+
     def _draw_latent(self, n: int, rng: np.random.Generator) -> np.ndarray:
         return self._compact(self.proportions.cumsum()[:-1].searchsorted(rng.random(n), "right"))
 

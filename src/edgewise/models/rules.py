@@ -13,7 +13,7 @@ import numpy as np
 
 from edgewise.errors import InputError
 from edgewise.models.layout import PIECE, Layout, pairs_from
-from edgewise.models.parameters import brief, evaluate, numbers, shares
+from edgewise.models.parameters import brief, evaluate, number, numbers, shares
 from edgewise.parallel import spans
 
 MAX_LAGS = 62
@@ -182,9 +182,8 @@ class Effects(Rule):
             )
         self.memory = memory
         histories = [bits[::-1] for bits in product((0, 1), repeat=memory)]
-        by_state = [_effect_of(effects)(history) for history in histories]
-        by_state_checked = numbers("summed effects", by_state, -MAX_EFFECT, MAX_EFFECT, ndim=(1,))
-        self._ratios = np.exp(by_state_checked - by_state_checked[0])
+        by_state = np.array([_effect_of(effects, history) for history in histories])
+        self._ratios = np.exp(by_state - by_state[0])
 
     @property
     def n_terms(self) -> int:
@@ -225,10 +224,18 @@ class Effects(Rule):
         return f"effects={brief(self.effects)}"
 
 
-def _effect_of(effects: Any) -> Callable[[tuple[int, ...]], Any]:
-    if callable(effects):
-        return lambda history: effects(*history)
-    return effects.dot if effects.ndim == 1 else effects.__getitem__
+def _effect_of(effects: Any, history: tuple[int, ...]) -> float:
+    if not callable(effects):
+        effect = effects.dot(history) if effects.ndim == 1 else effects[history]
+    else:
+        try:
+            effect = effects(*history)
+        except (TypeError, ValueError, LookupError, ArithmeticError) as error:
+            raise InputError(
+                "effects must take a 0 or 1 for each lag, as in lambda last, before: 2 * last * "
+                f"before, but it failed at {history}: {error}"
+            ) from error
+    return number(f"The effect of {history}", effect, -MAX_EFFECT, MAX_EFFECT)
 
 
 def as_rule(persistence: Any, lags: Any, effects: Any) -> Rule:

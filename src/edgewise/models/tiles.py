@@ -74,19 +74,27 @@ def single_tile(n: int, bound: float) -> Tiles:
 def probed_tiles(layout: Layout) -> Tiles:
     """Square tiles over the nodes sorted by latent value, quartered where the graphon is steep.
 
-    A bound is a guess from probes in and around its tile. None is so low that its tile goes
-    unvisited, so that `pick` can find a wrong guess out.
+    A bound is a guess from probes in and around its tile and, beside the diagonal, where narrow
+    peaks are commonest, from all neighbouring nodes. None is so low that its tile goes unvisited,
+    so that `pick` can find a wrong guess out.
     """
     n = layout.n
     nodes = np.argsort(layout.latent).astype(np.int32)
     latent = layout.latent[nodes]
     size = max(4, 1 << int(n / np.clip(np.sqrt(n) / 4, 64, 256)).bit_length())
     row, column = (size * index for index in np.triu_indices(-(-n // size)))
+    neighbours = np.concatenate(
+        [layout.probability(latent, np.arange(*s), np.arange(*s) + 1) for s in spans(n - 1, PIECE)]
+    )
     leaves, top = [], 0.0
     while row.size:
         height, width = np.minimum(size, n - row), np.minimum(size, n - column)
         cells = _cells(row, column, height, width)
         bound, mean = _probe(lambda i, j: layout.probability(latent, i, j), n, row, column, size)
+        peaks = np.maximum.reduceat(neighbours, np.arange(0, n - 1, size))
+        near = np.flatnonzero(column - row <= size)
+        seen = peaks.take([row[near] // size, column[near] // size], mode="clip").max(axis=0)
+        bound[near] = np.maximum(bound[near], 1.25 * seen)
         steep = (bound > 1.5 * mean) & ((bound - mean) * cells > _TOLERATED_WASTE) & (size > 4)
         top = max(top, min(bound.max(), 1.0))
         bound = np.maximum(bound, _LEAST_PICKS / np.maximum(cells, 1))
