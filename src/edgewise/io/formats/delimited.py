@@ -179,7 +179,7 @@ class _LongText:
         if isinstance(found, Fields):
             return found
         line = data[found : data.find(b"\n", found) + 1 or len(data)].decode().rstrip("\n")
-        if _ends_in_quotes(line, self.separator):
+        if _ends_in_quotes(line, self.separator) or line.lstrip(' "').startswith(("#", "%")):
             return None
         snag = _table([line], self.separator)
         snag.lines = [data.count(b"\n", 0, found) + 1] * len(snag.rows)
