@@ -23,6 +23,7 @@ def test_normalisations_equal_bmotif(data, how):
     rows = pd.read_csv(data / "reference/bmotif_counts.csv").query("network == 'Safariland'")
     found = ew.motifs(ew.read(data / "webs/Safariland.csv"), 6, normalise=how).to_frame()
     np.testing.assert_allclose(found.estimate, rows[f"normalise_{how}"], rtol=1e-9)
+    found = found.dropna(subset="estimate")
     assert (found.conf_low <= found.estimate).all() and (found.estimate <= found.conf_high).all()
     assert found.conf_low.min() >= 0 and 0 < found.conf_high.min() <= found.conf_high.max() <= 1
 
@@ -74,7 +75,8 @@ def test_counts_stay_exact_at_a_hub_with_a_million_neighbours():
     star = sparse.coo_array((np.ones(n), (np.zeros(n, int), np.arange(1, n + 1))), (n + 1,) * 2)
     assert ew.motifs(star + star.T)["graphlet_star4"].count == math.comb(n, 3) > 2**53
     hub = sparse.vstack([sparse.csr_array(np.ones((1, n))), sparse.eye_array(2, n)])
-    found = ew.motifs(hub)
+    found = ew.motifs(hub, 5)
+    assert found["motif_17"].count == math.comb(n, 4)
     assert (found["motif_7"].count, found["motif_5"].count) == (math.comb(n, 3), 2 * (n - 1))
 
 

@@ -39,7 +39,7 @@ def test_profiles_of_equal_density_differ_by_their_blocks():
     modular = ew.LatentBlockModel([[0.55, 0.05], [0.05, 0.55]]).sample((60, 70), rng=1)
     found = ew.compare_motifs(flat, modular, 5)
     assert found.p_value < 0.001
-    assert "motif_6" in found.drivers and "motif_1" not in found.drivers
+    assert "motif_5" in found.drivers and "motif_1" not in found.drivers
 
 
 def test_kinds_must_agree():

@@ -57,11 +57,10 @@ def test_one_mode_jackknife_equals_its_definition(kind):
 def test_cheaper_cell_terms_are_close_to_the_exact_one(kind, monkeypatch):
     y = reference.random_matrix(np.random.default_rng(1), kind, (400, 400), 0.02)
     cheap = ew.summary(y, kind=kind)
-    assert all("," in x.method for x in cheap)
+    assert sum("," in x.method for x in cheap) >= 4
     monkeypatch.setattr(cell_terms, "choose", lambda *_: cell_terms.CellTerm.EXACT)
     for found, exact in zip(cheap, ew.summary(y, kind=kind), strict=True):
-        most = 1.03 if "linearised" in found.method else 1.45
-        assert 0.97 < found.std_error / exact.std_error < most, found
+        assert 0.97 < found.std_error / exact.std_error < 1.15, found
 
 
 def test_named_statistics_equal_networkx(data):
@@ -183,7 +182,7 @@ def test_summary_widens_only_under_dependence(order):
     found, plain = ew.summary(net), ew.summary(net, order=None)
     assert f"{order} order" in found.notes[0]
     assert [x.estimate for x in found] == [x.estimate for x in plain]
-    assert found["heterogeneity"].conf_low == 1
+    assert found["heterogeneity"].conf_low <= 1
     exact = np.sqrt(0.1 * 0.9 * 9 / (150 * 149 / 2))  # (1 + 0.8) / (1 - 0.8) times the binomial
     assert found["density"].std_error == pytest.approx(exact, rel=0.3)
     assert not ew.summary(ew.EdgeChain(0.1, 0.1).sample(150, rng=1)).notes

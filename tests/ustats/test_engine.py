@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from edgewise.ustats.assembly import holding
 from edgewise.ustats.means import Means
 from edgewise.ustats.motifs import catalogue
 from edgewise.ustats.plan import Plan, make_plan
+from edgewise.ustats.twins import counted, find_twins
 from tests.reference import ustatistics as reference
 
 KINDS = ["bipartite", "undirected", "directed"]
@@ -32,7 +34,7 @@ def check_every_mean(function, shape, y, kind):
     kernel = ew.kernel(function, shape)
     with np.errstate(all="ignore"):
         means = Means(ew.Network(y, kind), [kernel], binary=False, leave_out=2).run()
-        pairs = means.without_pair(kernel)
+        pairs = means.without(kernel, None)
     y = y.astype(float)
 
     def expected(*gone):
@@ -40,10 +42,10 @@ def check_every_mean(function, shape, y, kind):
         return pytest.approx(value, rel=1e-9, abs=1e-7)
 
     assert means.of[kernel] == expected()
-    for i, value in enumerate(means.without_node(kernel, 0)):
+    for i, value in enumerate(means.without(kernel, 0)):
         assert value == expected(i)
     if kind == "bipartite":
-        for j, value in enumerate(means.without_node(kernel, 1)):
+        for j, value in enumerate(means.without(kernel, 1)):
             assert value == expected(None, j)
     for i, j in product(*map(range, y.shape)):
         if kind == "bipartite" or i < j:
@@ -74,7 +76,7 @@ def test_other_functions_equal_brute_force(kind, most):
 
 @pytest.mark.parametrize("k", [5, 6])
 def test_cliques_of_five_and_six(k):
-    y = reference.random_matrix(np.random.default_rng(1), "undirected", (7, 7), 0.9, 2)
+    y = reference.random_matrix(np.random.default_rng(1), "undirected", (7, 7), 0.97, 2)
 
     def clique(y):
         return np.prod(y[np.triu_indices(k, 1)])
@@ -132,6 +134,19 @@ def test_storage_and_node_order_change_nothing(kind, shape, density):
         assert first.method.tolist() == second.method.tolist()
         columns = ["estimate", "std_error", "conf_low", "conf_high"]
         np.testing.assert_allclose(first[columns], second[columns], rtol=1e-7)
+
+
+def test_merging_twins_changes_no_sum():
+    rng = np.random.default_rng(0)
+    y = reference.random_matrix(rng, "bipartite", (6, 8), most=1)
+    net = ew.Network(y[rng.integers(6, size=15)][:, rng.integers(8, size=12)])
+    means = Means(net, catalogue("bipartite"), binary=True, leave_out=1)
+    twins, needs = find_twins(net), [means.assembly(sides) for sides in ("", "r", "c")]
+    merged = make_plan(twins.merged, [counted(x) for need in needs for x in need.nodes()])
+    for dense in (True, False):
+        executor = replace(merged, twins=twins, dense=dense).start(net)
+        for need in needs:
+            np.testing.assert_array_equal(need.evaluate(executor), need.evaluate(means.plan.start(net)))
 
 
 def test_sampled_kernel_is_near_the_exact_value_and_says_so():

@@ -33,7 +33,7 @@ class CellTerm(Enum):
 
     EXACT = ""
     LINEAR = ", linearised cell term"
-    LINKS = ", cell term from links only"
+    PARTIAL = ", linearised cell term, in part"
     BOUND = ", cell term bounded"
     NONE = ", no cell term"
 
@@ -53,7 +53,7 @@ def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTer
         if all(matrix is None or _only_links(matrix) for _, matrix in pieces):
             return CellTerm.LINEAR
         if profile.density <= _SPARSE_DENSITY and not is_motif:
-            return CellTerm.LINKS
+            return CellTerm.PARTIAL
     if cells <= _MOST_CELLS and dense_seconds(holding(parts, sides, small), profile) <= _SECONDS:
         return CellTerm.EXACT
     return CellTerm.BOUND if is_motif else CellTerm.NONE
@@ -110,28 +110,33 @@ def least_square_sum(count: float, slots: float) -> float:
 
 
 class SquareSum:
-    """The sum over cells of a squared combination of pieces, by matrix-vector products alone."""
+    """The sum over cells of a squared combination of pieces, with no matrix of cells.
 
-    def __init__(self, assembly: Assembly, mask: Sequence[tuple[int, Node]] = ()) -> None:
-        """``mask`` is a signed sum of link matrices; with it, only those cells are summed."""
-        self.assembly = assembly
+    The square of the pieces that are matrix products is summed only on ``mask``, a signed sum of
+    link matrices, since it has an entry for every pair of nodes near each other.
+    """
+
+    def __init__(self, assembly: Assembly, mask: Sequence[tuple[int, Node]]) -> None:
+        self.assembly, self.mask = assembly, mask
         self.groups: dict[tuple[Node, Node | None], list[int]] = {}
         for k, (vectors, matrix) in enumerate(assembly.pieces):
             self.groups.setdefault((vectors[1], matrix), []).append(k)
         self.products = []
         for (a, one), (b, other) in combinations_with_replacement(enumerate(self.groups), 2):
-            vector = ex.times(one[0], other[0])
             matrices = [x for x in (one[1], other[1]) if x is not None]
-            twice = 1 if a == b else 2
-            if mask and not any(map(ex.on_links, matrices)):
-                signed = [(sign, ex.times(links, *matrices)) for sign, links in mask]
-            else:
-                signed = [(1, ex.times(*matrices))] if matrices else []
-            self.products += [(a, b, twice * sign, ex.apply(x, vector)) for sign, x in signed]
-            if not signed:
-                self.products.append((a, b, twice, ex.total(vector)))
-                if assembly.sides == "nn":  # a node makes no cell with itself
-                    self.products.append((a, b, -twice, vector))
+            for sign, node in self._row_sums(matrices, ex.times(one[0], other[0])):
+                self.products.append((a, b, sign if a == b else 2 * sign, node))
+
+    def _row_sums(self, matrices: list[Node], vector: Node) -> list[tuple[int, Node]]:
+        """The product of ``matrices`` times ``vector``; a node makes no cell with itself."""
+        if any(map(ex.on_links, matrices)):
+            return [(1, ex.apply(ex.times(*matrices), vector))]
+        if len(matrices) == 2:
+            return [(sign, ex.apply(ex.times(x, *matrices), vector)) for sign, x in self.mask]
+        whole = ex.through(matrices[0], vector) if matrices else ex.total(vector)
+        if self.assembly.sides != "nn":
+            return [(1, whole)]
+        return [(1, whole), (-1, ex.times(vector, *map(ex.diagonal, matrices)))]
 
     def nodes(self) -> list[Node]:
         """The expressions that it needs."""
@@ -158,12 +163,11 @@ def _vector(executor: Executor, node: Node) -> np.ndarray | float:
 
 
 @lru_cache(maxsize=256)
-def square_sum(parts: tuple[Part, ...], kind: str, small: str, way: CellTerm) -> SquareSum:
-    """The sum of squares for the LINEAR or the LINKS way."""
+def square_sum(parts: tuple[Part, ...], kind: str, small: str) -> SquareSum:
+    """The sum of squares for the LINEAR or the PARTIAL way."""
     sides = ("r", "c") if kind == "bipartite" else ("n", "n")
     mask = [(1, ex.link(0, 0 if kind == "undirected" else 1, sides))]
     if kind == "directed":
         back = ex.transpose(mask[0][1])
         mask += [(1, back), (-1, ex.times(mask[0][1], back))]
-    assembly = holding(parts, "".join(sides), small)
-    return SquareSum(assembly, mask if way is CellTerm.LINKS else ())
+    return SquareSum(holding(parts, "".join(sides), small), mask)

@@ -53,6 +53,12 @@ class Core(NamedTuple):
     weights: tuple[Node, ...]
     edges: tuple[tuple[int, int, Node], ...]
 
+    def node(self, open_nodes: int) -> Node:
+        """Its sum over all but the first ``open_nodes`` nodes."""
+        sides = tuple(x.sides[0] for x in self.weights[:open_nodes])
+        operands = (*self.weights, *(matrix for _, _, matrix in self.edges))
+        return ex.make("core", operands, sides, f"core{open_nodes}{tuple(self)}", self)
+
     def graph(self) -> Graph:
         """A copy to work on."""
         graph = Graph(dict(enumerate(self.weights)))
@@ -117,10 +123,9 @@ def _cut_core(graph: Graph, start: int, roots: Sequence[int], small: str) -> lis
         return size_rank(side(order[0]), small), f"{weights}{edges}", Core(weights, edges), order
 
     orders = (head + tail for head in permutations(touched) for tail in permutations(inner))
-    _, text, core, order = min(map(as_core, orders), key=lambda found: found[:2])
+    _, _, core, order = min(map(as_core, orders), key=lambda found: found[:2])
     ends = order[: max(len(touched), 1)]
-    operands = (*core.weights, *(matrix for _, _, matrix in core.edges))
-    node = ex.make("core", operands, tuple(map(side, ends)), f"core{len(ends)}{text}", core)
+    node = core.node(len(ends))
     for a in inner:
         graph.remove(a)
     if len(touched) == 2:

@@ -51,7 +51,7 @@ def ones(side: str) -> Node:
 @cache
 def link(power: int, direction: int, sides: tuple[str, str]) -> Node:
     """The weights to a power (0: presence); ``direction`` is 1, -1 (transposed) or 0 (either)."""
-    text = {0: "A", 1: "Y"}.get(power, f"Y^{power}") + ("'" if direction < 0 else "")
+    text = {0: "A", 1: "Y"}.get(power, f"Y^{power}") + {1: "", -1: "'", 0: "s"}[direction]
     return make("link", (), sides, text, (power, direction))
 
 
@@ -122,6 +122,20 @@ def apply(matrix: Node, vector: Node) -> Node:
 def total(vector: Node) -> Node:
     """The sum of a vector."""
     return make("total", (vector,), (), f"sum{vector.text}")
+
+
+def through(product: Node, vector: Node) -> Node:
+    """A path times a vector, one step at a time, so that the path is never formed."""
+    vector = apply(product.args[-1], vector)
+    for middle, step in zip(product.args[-2::-2], product.args[-3::-2], strict=True):
+        vector = apply(step, times(middle, vector))
+    return vector
+
+
+def diagonal(product: Node) -> Node:
+    """The diagonal of a path of two steps."""
+    left, middle, right = product.args
+    return apply(times(left, transpose(right)), middle)
 
 
 def is_presence(node: Node) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,21 +29,14 @@ class Spread:
     cells: np.ndarray | None = None
 
 
-def _linear(
-    statistic: Statistic, means: Means, moved: Callable[[Kernel], np.ndarray]
-) -> np.ndarray:
-    slopes = statistic.gradient(means.of)
-    return np.sum([slope * (moved(k) - means.of[k]) for k, slope in slopes.items()], axis=0)
-
-
-def left_out(
-    statistic: Statistic, means: Means, moved: Callable[[Kernel], np.ndarray]
-) -> np.ndarray:
-    """The statistic at moved means; where that is undefined, its tangent stands in."""
-    values = statistic.value({kernel: moved(kernel) for kernel in statistic.kernels})
+def left_out(statistic: Statistic, means: Means, axis: int | None) -> np.ndarray:
+    """The statistic without each node or pair; where that is undefined, its tangent stands in."""
+    moved = {kernel: means.without(kernel, axis) for kernel in statistic.kernels}
+    values = statistic.value(moved)
     if math.isfinite(values.sum()):
         return values
-    tangent = statistic.value(means.of) + _linear(statistic, means, moved)
+    slopes = statistic.gradient(means.of).items()
+    tangent = statistic.value(means.of) + sum(x * (moved[k] - means.of[k]) for k, x in slopes)
     return np.where(np.isfinite(values), values, tangent)
 
 
@@ -52,7 +44,7 @@ def jackknife(statistic: Statistic, means: Means) -> Spread:
     """V = max(V_row + V_col - V_cell, V_row / p, V_col / q), with Satterthwaite's df."""
     nodes, sides, scatter = [], [], 0.0
     for axis, size in enumerate(means.sizes):
-        values = left_out(statistic, means, lambda k, axis=axis: means.without_node(k, axis))  # type: ignore[misc]
+        values = left_out(statistic, means, axis)
         influence = values - values.mean()
         influence *= math.sqrt((size - 1) / size)
         nodes.append(influence)
@@ -78,7 +70,7 @@ def asymptotic(statistic: Statistic, means: Means) -> Spread:
         influence = np.zeros(size)
         for kernel, slope in statistic.gradient(means.of).items():
             taken = kernel.nodes(means.net.kind)[axis]
-            influence += slope * (size - taken) * means.without_node(kernel, axis)
+            influence += slope * (size - taken) * means.without(kernel, axis)
         nodes.append((influence - influence.mean()) / math.sqrt(size * (size - 1)))
     variance = sum(float(influence @ influence) for influence in nodes)
     return Spread(variance + _sampling_variance(statistic, means), math.inf, nodes)
@@ -105,7 +97,7 @@ def _cell_term(statistic: Statistic, means: Means) -> tuple[float, np.ndarray | 
     if way is CellTerm.NONE:
         return 0.0, None
     if way is CellTerm.EXACT:
-        values = left_out(statistic, means, means.without_pair)
+        values = left_out(statistic, means, None)
         cells = cell_terms.centred(values, one_mode=len(means.sizes) == 1).ravel()
         return weight * float(cells @ cells), cells
     last = len(means.sizes) - 1

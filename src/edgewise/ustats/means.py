@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -50,10 +51,13 @@ class Means:
         needs: list[Assembly | Node] = [self.assembly(s) for s in ("", *self.sides * leave_out)]
         if self._pair_parts:
             needs.append(holding(self._pair_parts, self.sides[0] + self.sides[-1], self.small))
-        for statistic in self._using(CellTerm.LINEAR, CellTerm.LINKS):
+        for statistic in self._using(CellTerm.LINEAR, CellTerm.PARTIAL):
             needs += self.square_sum(statistic).nodes()
         self.plan = make_plan(net, needs, dense=bool(self._pair_parts))
         self._held: dict[int, np.ndarray] = {}
+        uses = Counter(kernel for s in self.statistics for kernel in s.kernels)
+        self._shared = {kernel for kernel, count in uses.items() if count > 1}
+        self._left_out: dict[tuple[Kernel, int | None], np.ndarray] = {}
 
     def run(self, rng: Seed = ANALYSIS_SEED, max_seconds: float = MOST_SECONDS) -> Means:
         """Compute the totals. The rest is computed when asked for."""
@@ -90,8 +94,7 @@ class Means:
 
     def square_sum(self, statistic: Statistic) -> cell_terms.SquareSum:
         """The pieces of a cell term that is found without a matrix of cells."""
-        way = self.cell_terms[statistic]
-        return cell_terms.square_sum(self.parts_of([statistic]), self.net.kind, self.small, way)
+        return cell_terms.square_sum(self.parts_of([statistic]), self.net.kind, self.small)
 
     def ranges(self) -> dict[Kernel, Bounds]:
         """The range of each kernel's mean on data like these."""
@@ -145,8 +148,16 @@ class Means:
         np.copyto(mean, 0.0, where=np.abs(mean) <= noise)
         return mean
 
-    def without_node(self, kernel: Kernel, axis: int) -> np.ndarray:
-        """The kernel's mean without each node of one side."""
+    def without(self, kernel: Kernel, axis: int | None) -> np.ndarray:
+        """The kernel's mean without each node of one side; with None, without each pair."""
+        found = self._left_out.get((kernel, axis))
+        if found is None:
+            found = self._without_pair(kernel) if axis is None else self._without_node(kernel, axis)
+            if kernel in self._shared:
+                self._left_out[kernel, axis] = found
+        return found
+
+    def _without_node(self, kernel: Kernel, axis: int) -> np.ndarray:
         if kernel in self.visited:
             return self.visited[kernel].without_node(axis)
         sums = [self.total(x) - self.held(x, axis) for x in self.forms[kernel].parts or ()]
@@ -157,8 +168,7 @@ class Means:
         assembly = holding(self._pair_parts, self.sides[0] + self.sides[-1], self.small)
         return dict(zip(self._pair_parts, self.sums.evaluate(assembly), strict=True))
 
-    def without_pair(self, kernel: Kernel) -> np.ndarray:
-        """The kernel's mean without row i and column j, or without nodes i and j."""
+    def _without_pair(self, kernel: Kernel) -> np.ndarray:
         if kernel in self.visited:
             return self.visited[kernel].without_pair()
         last, sums = len(self.sides) - 1, []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -22,11 +22,14 @@ from edgewise.ustats.executor import Executor
 from edgewise.ustats.expressions import Node
 from edgewise.ustats.patterns import sides_of
 from edgewise.ustats.sparse import SparseExecutor
+from edgewise.ustats.twins import TwinExecutor, Twins, class_sizes, find_twins
+from edgewise.ustats.twins import counted as on_twins
 
 MOST_SECONDS = 600.0
 MOST_BYTES = 2**31
 SMALL_CELLS = 2**17
 """Up to this size a network is simply held dense, however it came."""
+_TWINS_WORTH = 0.2
 _COMPILER_WORTH = 0.01
 """Compiled loops are used only where the work without them costs more seconds than this."""
 
@@ -43,6 +46,8 @@ class Plan:
     cost: Cost
     dense: bool
     compiled: bool
+    twins: Twins | None = None
+    """If given, the work is done on this smaller network."""
 
     @property
     def seconds(self) -> float:
@@ -82,11 +87,13 @@ class Plan:
     def start(self, net: Network, dtype: type = np.float64) -> Executor:
         """An executor for ``net``, with the work that is best done in batches already done."""
         sizes, small = dict(self.cost.profile.sizes), self.cost.small
-        weights = loop_free(net, dense=self.dense)
+        weights = loop_free(self.twins.merged if self.twins else net, dense=self.dense)
         make = DenseExecutor if self.dense else SparseExecutor
         executor = make(weights, sizes, small, dtype, self.compiled)
+        if self.twins:
+            executor.known.update(class_sizes(self.twins, dtype))
         executor.prepare(self.nodes)
-        return executor
+        return TwinExecutor(executor, self.twins, dict(sizes_of(net))) if self.twins else executor
 
 
 def loop_free(net: Network, *, dense: bool) -> Any:
@@ -134,7 +141,21 @@ def _full_profile(net: Network) -> Profile:
 
 def make_plan(net: Network, needs: Sequence[Assembly | Node], *, dense: bool = False) -> Plan:
     """The cheapest way to compute ``needs``; ``dense`` insists on dense storage."""
-    needs, cells = tuple(needs), math.prod(net.shape)
+    plan = _plan_storage(net, tuple(needs), dense)
+    if dense or net.kind != "bipartite" or plan.is_affordable(_TWINS_WORTH + 2e-7 * net.weights.size):
+        return plan
+    if any(x.op == "link" and x.detail[0] for x in plan.nodes) or not (twins := find_twins(net)):
+        return plan
+    merged = _plan_storage(twins.merged, tuple(map(on_twins, _needed(tuple(needs))[0])), False)
+    return min(plan, replace(merged, twins=twins), key=_expense)
+
+
+def _expense(plan: Plan) -> tuple[bool, float]:
+    return plan.bytes > MOST_BYTES, plan.seconds + _COMPILER_WORTH * plan.compiled
+
+
+def _plan_storage(net: Network, needs: tuple[Assembly | Node, ...], dense: bool) -> Plan:
+    cells = math.prod(net.shape)
     stored_dense = not sparse.issparse(net.matrix)
     if dense or cells <= SMALL_CELLS:
         plan = _cheapest(needs, rough_profile(net), True, False)
@@ -171,9 +192,7 @@ def _cheapest(
             if dense:
                 _add_pair_assemblies(cost, needs)
             plans.append(Plan(nodes, cost, dense, compiled))
-    return min(
-        plans, key=lambda p: (p.bytes > MOST_BYTES, p.seconds + _COMPILER_WORTH * p.compiled)
-    )
+    return min(plans, key=_expense)
 
 
 def _add_pair_assemblies(cost: Cost, needs: Iterable[Assembly | Node]) -> None:
