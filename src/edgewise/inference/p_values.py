@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgewise.errors import InputError, check_choice
+from edgewise.ustats.intervals import ALTERNATIVES
 
-ALTERNATIVES = ("two-sided", "greater", "less")
 ADJUSTMENTS = ("holm", "bh", "none")
 TIE_TOLERANCE = 1e-12
 """Values this close, relative to their size, differ by rounding alone and count as equal."""
