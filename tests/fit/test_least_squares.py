@@ -11,11 +11,11 @@ from edgewise.fit.least_squares import (
     least_squares_bipartite,
 )
 from tests.reference.block_search import labellings, squared_error, squared_error_bipartite
+from tests.reference.planted import draw
 
 
 def random_graph(n, chance, rng):
-    upper = np.triu(rng.random((n, n)) < chance, 1)
-    return (upper | upper.T).astype(np.int8)
+    return draw(np.broadcast_to(chance, (n, n)), rng)
 
 
 @pytest.mark.parametrize(("n", "k"), [(11, 2), (8, 3)])

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from edgewise.errors import InputError, check_choice, check_count
+from edgewise.fit.degree_splits import with_degree_groups
 from edgewise.fit.kmeans import fill_empty, kmeans
 from edgewise.fit.laplacian import laplacian_embedding
 from edgewise.fit.least_squares import (
@@ -115,8 +116,8 @@ def cluster(
         A network. Only the presence of links is used; the notes say what was ignored.
     k
         The number of groups; if bipartite, that of each side, or (row groups, column groups).
-        By default, the number of eigenvalues that stand clear of the noise, which is 1 for a
-        network with no structure beyond its degrees.
+        By default, the number of eigenvalues that stand clear of the noise, plus any groups
+        that differ sharply in degree. That is 1 for a random graph, even one with hubs.
     method
         "auto": a regularised spectral start, refined under a degree-corrected block model by
         likelihood sweeps and, where labels stay in doubt, belief propagation. "laplacian": k-means
@@ -139,12 +140,11 @@ def cluster(
     graph = Graph.of(adjacency, bipartite=net.kind == "bipartite")
     ks, notes = _check_k(k, graph), list(converted)
     linked, found, embedding = graph.without_isolated(), None, None
-    if linked.n and (ks is None or (method == "auto" and max(ks) > 1)):
+    if linked.n and (ks is None or method == "auto"):
         found = spectrum(linked, max(ks) if ks else None, random)
         found = found if ks else beyond_degrees(linked, found)
     if ks is None:
         ks = (min(found.rank, *linked.sides) if found else 1,) * len(graph.sides)
-        notes.append(_why_this_k(ks[0]))
     if not linked.n:
         labels = [np.arange(n) % count for n, count in zip(graph.sides, ks, strict=True)]
         notes.append("The network has no links, so nothing tells its nodes apart.")
@@ -153,11 +153,18 @@ def cluster(
         sides = zip(graph.by_side(embedding), ks, strict=True)
         labels = [kmeans(x, count, random, restarts=10, exact=True) for x, count in sides]
     else:
-        labels = _label_all(graph, linked, found, ks, random)
+        assert found is not None
+        fitted = likeliest_labels(linked, found, tuple(map(min, ks, linked.sides)), random)
+        if k is None and not graph.bipartite:
+            fitted = with_degree_groups(linked, fitted, random)
+            ks = (int(fitted.max()) + 1,)
+        labels = _with_isolated(graph, linked.by_side(fitted))
+    if k is None:
+        notes.append(_why_this_k(ks[0]))
     if 0 < linked.n < graph.n:
         notes.append(f"No link tells the group of {counted(graph.n - linked.n, 'isolated node')}.")
     if k is not None and found and 1 == found.rank < min(ks):
-        notes.append("No groups stand clear of the noise, so these may reflect degrees or chance.")
+        notes.append("No eigenvalue shows groups, so these reflect only degrees or chance.")
     shown = (ks[0], ks[1]) if np.ndim(k) else ks[0]  # type: ignore[arg-type]
     return Clustering(_numbered(graph, labels, ks), shown, method, net, embedding, tuple(notes))
 
@@ -183,23 +190,13 @@ def _check_k(k: Any, graph: Graph) -> tuple[int, ...] | None:
 def _why_this_k(k: int) -> str:
     if k == 1:
         return "Chose k = 1: no groups stand clear of the noise, once degrees are allowed for."
-    if k == MOST_VECTORS:
-        return f"Chose k = {k}, the most that is ever chosen. There may be more: give k."
-    return f"Chose k = {k}, the number of eigenvalues that stand clear of the noise."
+    if k >= MOST_VECTORS:
+        return f"Chose k = {k}, as many as the search allows. There may be more: give k."
+    return f"Chose k = {k}, the number of groups that stand clear of the noise."
 
 
-def _label_all(
-    graph: Graph,
-    linked: Graph,
-    found: Spectrum | None,
-    ks: tuple[int, ...],
-    rng: np.random.Generator,
-) -> list[np.ndarray]:
-    """Labels for each side; the nodes with no link join the largest group."""
-    if found is None or max(ks) == 1:
-        return [np.zeros(n, np.int64) for n in graph.sides]
-    possible = tuple(map(min, ks, linked.sides))
-    fitted = linked.by_side(likeliest_labels(linked, found, possible, rng))
+def _with_isolated(graph: Graph, fitted: list[np.ndarray]) -> list[np.ndarray]:
+    """Labels for each side, in which the nodes with no link join the largest group."""
     labels = []
     for known, degrees in zip(fitted, graph.by_side(graph.degrees), strict=True):
         known = in_order_of_appearance(known)

@@ -96,7 +96,7 @@ class GraphonFit(Result):
         chances = _means(self.row_factors, rows) @ _means(self.column_factors, columns).T
         shares = [np.bincount(x) / len(x) for x in (rows, columns)]
         if two_mode:
-            return LatentBlockModel(chances.clip(0, 1), *shares, family="bernoulli")
+            return LatentBlockModel(chances.clip(0, 1), shares[0], shares[1], family="bernoulli")
         return CompositeSBM(((chances + chances.T) / 2).clip(0, 1), shares[0])
 
     def rows(self) -> list[Row]:

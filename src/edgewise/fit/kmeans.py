@@ -36,7 +36,7 @@ def kmeans(
     if len(pool) < n:
         sample = columns.take(pool, axis=1)
     labels = np.zeros(n, np.int32)
-    best, least = np.empty(0), np.inf
+    best, least = np.empty((k, width), np.float32), np.inf
     for draws in rng.random((restarts, k, 2 + int(np.log(k)))):
         centres = np.empty((k, width), np.float32)
         seed(sample, draws, centres)

@@ -132,10 +132,10 @@ def propagate(
     n, k = beliefs.shape
     volumes, widest = np.zeros(k), 0
     for i in range(n):
-        widest = max(widest, np.int64(starts[i + 1] - starts[i]))
+        widest = max(widest, starts[i + 1] - starts[i])
         for a in range(k):
             volumes[a] += beliefs[i, a] * (starts[i + 1] - starts[i])
-    heard = np.empty((widest, k))
+    heard = np.empty((np.int64(widest), k))
     scores, product, change = np.empty(k), np.empty(k), 0.0
     for i in range(n):
         first, degree = np.int64(starts[i]), np.int64(starts[i + 1] - starts[i])

@@ -102,7 +102,7 @@ def _noise(graph: Graph, branching: float, scale: np.ndarray) -> tuple[float, fl
     weights = graph.by_side(graph.degrees * scale**2)
     typical = [d @ w / max(w.sum(), 1e-9) for d, w in zip(degrees, weights, strict=True)]
     chance = min(typical[0] * typical[-1] / max(degrees[0].sum(), 1), 0.9)
-    linked = max(np.count_nonzero(graph.degrees), 1)
+    linked = max(int(np.count_nonzero(graph.degrees)), 1)
     tracy_widom = 1.5 * linked ** (-2 / 3) * (1 - 1 / branching)
     shift = 0 if graph.bipartite else chance * np.mean(scale**2)
     return float(shift), float((1.002 + tracy_widom) * np.sqrt((1 - chance) / branching))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from edgewise.fit.degree_splits import split_by_degree
 from edgewise.fit.kmeans import kmeans
 from edgewise.fit.least_squares import dealt_labels, in_order_of_appearance, join_sides
 from edgewise.fit.likelihood import propagate_beliefs, refine
@@ -13,6 +14,8 @@ from edgewise.fit.prepare import Graph
 from edgewise.fit.spectral import Spectrum
 
 _RESTART_WORK = 2_000_000
+_SECOND_LOOK = range(200, 50_000)
+"""Sizes at which uneven degrees earn more starts. Below, hubs alone can pass for a group."""
 
 
 def likeliest_labels(
@@ -30,14 +33,28 @@ def likeliest_labels(
     # With more groups than the spectrum shows, a free omega spends the spare ones on degrees.
     planted = not graph.bipartite and found.rank < ks[0] and _is_assortative(found)
     fits = [(refine(graph, start, ks, planted=planted), start) for start in starts]
-    rank = min(found.rank, *ks)
-    if rank < max(ks):  # some groups may differ in degree alone
-        start = _kmeans_by_side(graph, found.profiles(rank), np.ones(graph.n, bool), ks, rng)
-        fit = refine(graph, start, ks, planted=False)
-        if fit.even_degrees or not planted or not fits:
-            fits.append((fit, start))
+    unseen = found.rank < max(ks) or min(ks) < max(ks)
+    if unseen or (graph.n in _SECOND_LOOK and not any(fit.even_degrees for fit, _ in fits)):
+        for start in _degree_starts(graph, found, ks, rng):
+            fit = refine(graph, start, ks, planted=False)
+            if fit.even_degrees or (unseen and not planted) or not fits:
+                fits.append((fit, start))
     fit, start = max(fits, key=lambda pair: pair[0].score)
     return propagate_beliefs(graph, start, fit, ks)
+
+
+def _degree_starts(
+    graph: Graph, found: Spectrum, ks: tuple[int, ...], rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Starts that keep what the degrees tell, for groups that the directions do not show."""
+    rank = min(found.rank, *ks)
+    yield _kmeans_by_side(graph, found.profiles(rank), np.ones(graph.n, bool), ks, rng)
+    rank = min(rank, ks[0] - 1)
+    if not graph.bipartite and rank > 1:
+        coarse = _kmeans_by_side(graph, *_unit_rows(found.vectors[:, :rank]), (rank,), rng)
+        start = split_by_degree(graph, coarse, ks[0], rng)
+        if start.max() + 1 == ks[0]:
+            yield start
 
 
 def _tries(graph: Graph, found: Spectrum, ks: tuple[int, ...]) -> int:
@@ -54,17 +71,17 @@ def _is_assortative(found: Spectrum) -> bool:
 
 
 def _directions(found: Spectrum, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Choices of eigenvectors with rows of unit length, and the rows that were more than rounding.
-
-    The leading ones, the leading assortative ones, and those clear of the noise.
-    """
+    """The leading eigenvectors, the leading assortative ones, and those clear of the noise."""
     order = np.arange(len(found.values))
     choices = {tuple(x[:width]) for x in (order, order[found.values > 0], order[: found.rank])}
     for columns in sorted(choice for choice in choices if len(choice) > 1):
-        points = found.vectors[:, columns]
-        lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-        points /= np.maximum(lengths, 1e-20)[:, None]
-        yield points, lengths > 0.05 * lengths.mean()
+        yield _unit_rows(found.vectors[:, columns])
+
+
+def _unit_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows scaled to length 1, and which of them were more than rounding error."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+    return points / np.maximum(lengths, 1e-20)[:, None], lengths > 0.05 * lengths.mean()
 
 
 def _kmeans_by_side(
