@@ -91,6 +91,8 @@ def test_labels_from_a_mapping_a_series_or_metadata():
     expected = numbers(compare(VALUES[:8], "abababab"))
     for groups in (labels, pd.Series(labels)[::-1], pd.Series(list("abababab")), "care"):
         assert numbers(ew.compare_groups(nets, groups, "mean_weight")) == expected
+    nets.failures = {"r.csv": "It is empty."}
+    assert "r.csv" in ew.compare_groups(nets, "care", "density").notes[0]
     with pytest.raises(ew.InputError, match="Did you mean 'care'"):
         ew.compare_groups(nets, "cares", "density")
 

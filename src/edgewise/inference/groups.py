@@ -137,7 +137,10 @@ def compare_groups(
         _compare(term, column, study, settings, shared)
         for term, column in zip(measures.terms, np.transpose(values), strict=True)
     ]
-    found = _adjusted(found, adjust)
+    unread = tuple(
+        f"Left out {name!r}, which was not read." for name in getattr(nets, "failures", ())
+    )
+    found = [replace(one, notes=unread + one.notes) for one in _adjusted(found, adjust)]
     if len(found) == 1 and not is_many(statistic):
         return found[0]
     return Table(found, tuple(dict.fromkeys(note for one in found for note in one.notes)))
