@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from numbers import Real
 
 from edgewise.errors import InputError, check_choice
-from edgewise.network import KINDS
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
 
@@ -57,6 +56,8 @@ class ReadOptions:
     """The file format, where neither its content nor its name shows it."""
 
     def __post_init__(self) -> None:
+        from edgewise.network import KINDS  # on use, so that --help loads no numpy
+
         for name, value in self._normalised().items():
             object.__setattr__(self, name, value)
         choices = {
