@@ -1,0 +1,6 @@
+"""``python -m edgewise`` is the ``edgewise`` command."""
+
+from edgewise.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

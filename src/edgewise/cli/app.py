@@ -1,0 +1,47 @@
+"""The commands by name."""
+
+import shlex
+from collections.abc import Callable
+
+from cyclopts import App, CycloptsError, Parameter
+
+from edgewise import __version__
+from edgewise.cli import comparing, estimating, fitting, reporting, simulating
+from edgewise.cli.options import OWN
+from edgewise.errors import InputError
+
+app = App(
+    name="edgewise",
+    help="Error bars for networks. Try `edgewise demo`, then `edgewise summary FILE`.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+    group_parameters=OWN,
+)
+_COMMANDS: list[Callable[..., int] | App] = [
+    estimating.summary,
+    comparing.compare,
+    estimating.motifs,
+    fitting.blocks,
+    fitting.degrees,
+    fitting.dependence,
+    simulating.simulate,
+    reporting.report,
+    reporting.demo,
+]
+for _place, _command in enumerate(_COMMANDS):
+    if isinstance(_command, App):
+        _command.sort_key = _place
+        app.command(_command)
+    else:
+        app.command(_command, sort_key=_place)
+
+
+def run(arguments: list[str]) -> int:
+    """Parse and call. Wrong usage is an InputError, like any other bad input."""
+    try:
+        command, bound, unparsed = app.parse_args(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        helped = " ".join(["edgewise", *(error.command_chain or ()), "--help"])
+        raise InputError(f"{error} See `{helped}`.") from error
+    typed = {"command": shlex.join(["edgewise", *arguments])} if "command" in unparsed else {}
+    return command(*bound.args, **bound.kwargs, **typed) or 0

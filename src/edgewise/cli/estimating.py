@@ -1,0 +1,148 @@
+"""``summary`` and ``motifs``: one analysis of each network, as one table."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import edgewise as ew
+from edgewise.cli import options as shared
+from edgewise.cli.inputs import Inputs, read_study
+from edgewise.cli.options import PlottedOutput, Reading, cluster_at, given, names_in, refuse
+from edgewise.cli.printing import node_columns, present
+from edgewise.cli.values import interval_order
+
+
+def summary(
+    files: shared.Files,
+    /,
+    *,
+    statistic: shared.Statistics = None,
+    level: shared.Level = 0.95,
+    method: shared.Method = None,
+    order: shared.IntervalOrder = None,
+    max_seconds: shared.MaxSeconds = None,
+    null: str | None = None,
+    n: int | None = None,
+    alternative: shared.Alternative = None,
+    adjust: shared.Adjust = None,
+    rng: shared.Rng = 0,
+    scheduler: shared.Scheduler = None,
+    by: shared.By = None,
+    reading: Reading | None = None,
+    output: PlottedOutput | None = None,
+) -> int:
+    """Density, unevenness, clustering and more, each with its interval.
+
+    Parameters
+    ----------
+    null
+        In place of intervals, test against random networks that keep the 'degrees', the
+        'totals', the degrees with 'shuffled' weights, or the fitted 'bedd'.
+    n
+        The number of random networks for --null (default 999).
+    """
+    names = names_in(statistic)
+    if null is None:
+        refuse("applies only with --null", n=n, alternative=alternative, adjust=adjust)
+        settings = {"order": "auto"} | interval_order(order)
+        settings |= given(level=level, method=method, max_seconds=max_seconds)
+        analyse = partial(_of_statistics, ew.estimate, names, **settings)
+    else:
+        refuse("does not apply with --null", method=method, order=order, max_seconds=max_seconds)
+        settings = given(null=null, n=n, alternative=alternative, adjust=adjust)
+        analyse = partial(_of_statistics, ew.null_test, names, **settings)
+    inputs = read_study(files, reading, by)
+    result, results = _analysed(inputs, analyse, rng, scheduler, resamples=null is not None)
+    return present(inputs, result, output, notes=_notes(inputs, results))
+
+
+def motifs(
+    files: shared.Files,
+    /,
+    *,
+    max_nodes: shared.MaxNodes = None,
+    positions: bool = False,
+    normalise: str | None = None,
+    level: shared.Level = 0.95,
+    method: shared.Method = None,
+    order: shared.IntervalOrder = None,
+    max_seconds: shared.MaxSeconds = None,
+    rng: shared.Rng = 0,
+    scheduler: shared.Scheduler = None,
+    by: shared.By = None,
+    reading: Reading | None = None,
+    output: PlottedOutput | None = None,
+) -> int:
+    """Every motif's exact count, and its frequency with an interval.
+
+    Parameters
+    ----------
+    positions
+        Count instead how often each node holds each position in the motifs.
+    normalise
+        What a count is divided by: nodesets (default), sum, sizeclass or levelsize.
+    """
+    settings = given(max_nodes=max_nodes, max_seconds=max_seconds)
+    if positions:
+        refuse("does not apply to --positions", normalise=normalise, method=method, order=order)
+        analyse = partial(_positions, **settings)
+    else:
+        settings |= given(normalise=normalise, level=level, method=method) | interval_order(order)
+        analyse = partial(ew.motifs, **settings)
+    inputs = read_study(files, reading, by)
+    result, results = _analysed(inputs, analyse, rng, scheduler)
+    rows = _position_rows(inputs, results) if positions else None
+    return present(inputs, result, output, rows=rows, notes=_notes(inputs, results))
+
+
+def statistics_for(net: Any, names: list[str] | None) -> list[str]:
+    """The statistics asked for, or else the named ones of this kind of network."""
+    from edgewise.ustats.named import named_statistics
+
+    return names or list(named_statistics(net.kind))
+
+
+def _of_statistics(
+    function: Callable[..., Any], names: list[str] | None, net: Any, **settings: Any
+) -> Any:
+    return function(net, statistics_for(net, names), **settings)
+
+
+def _positions(net: Any, *, rng: int, **settings: Any) -> Any:
+    return ew.positions(net, **settings)
+
+
+def _analysed(
+    inputs: Inputs,
+    analyse: Callable[..., Any],
+    rng: int,
+    scheduler: str | None,
+    *,
+    resamples: bool = False,
+) -> tuple[Any, dict[str, Any]]:
+    """The whole result, and each network's own. Failures are added to those of ``inputs``."""
+    from edgewise.inference.across import across
+
+    with cluster_at(scheduler) as executor:
+        if inputs.several:
+            found = across(inputs.networks, analyse, rng, executor)
+            inputs.failures |= found.failures
+            return found, dict(found.results)
+        result = analyse(inputs.first, rng=rng, **({"executor": executor} if resamples else {}))
+    return result, dict.fromkeys(inputs.networks, result)
+
+
+def _notes(inputs: Inputs, results: dict[str, Any]) -> list[str]:
+    return [
+        f"{name}: {note}" if inputs.several else note
+        for name, result in results.items()
+        for note in result.remarks()
+    ]
+
+
+def _position_rows(inputs: Inputs, results: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        ({"network": name} if inputs.several else {}) | node | counts
+        for name, result in results.items()
+        for node, counts in zip(node_columns(result.network), result.rows(), strict=True)
+    ]

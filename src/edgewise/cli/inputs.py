@@ -1,0 +1,118 @@
+"""Read a command's files, and say what they held."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import edgewise as ew
+from edgewise.cli import BAD_INPUT
+from edgewise.cli.options import Reading
+from edgewise.errors import InputError
+from edgewise.text import counted, printable
+
+
+def say(*lines: str) -> None:
+    """Write to standard error."""
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+@dataclass
+class Inputs:
+    """The networks of a command by name, and why any others gave no result."""
+
+    networks: Mapping[str, Any]
+    several: bool = False
+    """Whether the results name their network, as they do for a folder that holds only one."""
+    failures: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def first(self) -> Any:
+        return next(iter(self.networks.values()))
+
+    @property
+    def data(self) -> Any:
+        """What the library takes: the network, or the dict of them."""
+        return self.networks if self.several else self.first
+
+    @property
+    def exit_code(self) -> int:
+        return BAD_INPUT if self.failures else 0
+
+    def announce(self, verb: str = "Read") -> None:
+        """Each network's kind, size and notes. Notes that all of them have come once."""
+        nets = self.networks
+        shared = [x for x in self.first.notes if all(x in net.notes for net in nets.values())]
+        for name, net in nets.items():
+            own = [note for note in net.notes if note not in shared]
+            say(f"{verb} {name}: {net.describe()}.", *_indented(own))
+        if shared and len(nets) > 1:
+            say(f"In each of the {counted(len(nets), 'network')}:")
+        say(*_indented(shared), *getattr(nets, "notes", ()))
+
+    def described(self) -> dict[str, Any]:
+        """The part of the JSON that says what was read."""
+        each = {name: _described(net) for name, net in self.networks.items()}
+        if not self.several:
+            return {"network": _described(self.first)}
+
+        def common(key: str) -> Any:
+            values = {one[key] for one in each.values()}
+            return values.pop() if len(values) == 1 else None
+
+        notes = [f"{name}: {note}" for name, one in each.items() for note in one["notes"]]
+        together = {
+            **{key: common(key) for key in ("kind", "shape")},
+            **{key: sum(one[key] for one in each.values()) for key in ("n_links", "total_weight")},
+            "notes": [*notes, *getattr(self.networks, "notes", ())],
+        }
+        networks = [{"name": name, **one} for name, one in each.items()]
+        return {"network": together, "networks": networks, "failures": self.failures}
+
+
+def _described(net: Any) -> dict[str, Any]:
+    return {key: getattr(net, key) for key in ("kind", "shape", "n_links", "total_weight", "notes")}
+
+
+def _indented(notes: Iterable[str]) -> list[str]:
+    return [f"  {note}" for note in notes]
+
+
+def _keywords(reading: Reading | None) -> dict[str, Any]:
+    return {} if reading is None else asdict(reading)
+
+
+def is_one_file(path: str) -> bool:
+    """Whether this names a file, a pipe or standard input, rather than a folder or a glob."""
+    path = os.path.expanduser(path)
+    return not os.path.isdir(path) and (os.path.exists(path) or not set(path) & set("*?["))
+
+
+def read_each(paths: Sequence[str], reading: Reading | None) -> Inputs:
+    """One network from each path, all of which must read."""
+    networks = {}
+    for path in paths:
+        if not is_one_file(path):
+            raise InputError(f"{path} is a folder or a pattern. This command takes one file.")
+        name = "standard input" if path == "-" else path
+        networks[f"{name} (2)" if name in networks else name] = ew.read(path, **_keywords(reading))
+    inputs = Inputs(networks, several=len(paths) > 1)
+    inputs.announce()
+    return inputs
+
+
+def read_study(
+    paths: Sequence[str], reading: Reading | None, by: str | None, metadata: str | None = None
+) -> Inputs:
+    """Every network that the paths hold. Those that do not read are listed as failures."""
+    nets = ew.read_many(paths, by, warn=False, **_keywords(reading))
+    alone = len(paths) == 1 and by is None and is_one_file(paths[0])
+    inputs = Inputs(nets, not alone or len(nets) + len(nets.failures) > 1, dict(nets.failures))
+    if metadata is not None:
+        from edgewise.cli.metadata import add_metadata
+
+        add_metadata(nets, metadata)
+    inputs.announce()
+    return inputs

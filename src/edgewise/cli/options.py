@@ -1,0 +1,127 @@
+"""The options that several commands share."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+import edgewise as ew
+from edgewise.errors import InputError
+from edgewise.io.options import ReadOptions
+from edgewise.io.output import check_target
+
+OWN = Group("Options", sort_key=1)
+READING = Group("Reading the files", sort_key=3)
+OUTPUT = Group("Output", sort_key=4)
+
+
+@Parameter(name="*", group=READING, show_default=False)
+@dataclass(frozen=True, kw_only=True)
+class Reading(ReadOptions):
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+
+
+@Parameter(name="*", group=OUTPUT, show_default=False)
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    csv: bool = False
+    """Print CSV, with numbers in full."""
+    json: bool = False
+    """Print JSON: what was read, the results and the notes."""
+    overwrite: bool = False
+    """Replace files that exist."""
+
+    def __post_init__(self) -> None:
+        if self.csv and self.json:
+            raise InputError("Give --csv or --json, not both.")
+
+
+@Parameter(name="*", group=OUTPUT, show_default=False)
+@dataclass(frozen=True, kw_only=True)
+class PlottedOutput(Output):
+    plot: Annotated[str | None, Parameter(metavar="FILE")] = None
+    """Also draw the result in this file: .png, .svg or .pdf."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.plot is not None:
+            check_target(self.plot, overwrite=self.overwrite)
+
+    def check_beside_plot(self, path: str) -> None:
+        """Refuse a second file that could not be written, before any work is done for it."""
+        target = check_target(path, overwrite=self.overwrite)
+        if self.plot is not None and target == check_target(self.plot, overwrite=True):
+            raise InputError(f"Both --plot and another option name {path}. Give each its own file.")
+
+
+File = Annotated[str, Parameter(help="A network file, or - for standard input.")]
+Files = Annotated[
+    list[str], Parameter(help="Network files, folders or globs, or - for standard input.")
+]
+By = Annotated[
+    str | None,
+    Parameter(group=READING, help="The column that says which network a line belongs to."),
+]
+Level = Annotated[float, Parameter(help="The confidence level.")]
+Rng = Annotated[int, Parameter(help="The seed of anything random.")]
+Statistics = Annotated[
+    list[str] | None,
+    Parameter(help="A statistic or motif by name. Repeat it, or use commas, for several."),
+]
+Method = Annotated[str | None, Parameter(help="The interval: jackknife (default) or asymptotic.")]
+IntervalOrder = Annotated[
+    str | None,
+    Parameter(
+        help="Allow for edges that depend on each other along the row, diagonal or column order. "
+        "'auto' does so where a quick check finds dependence; 'independent' never does."
+    ),
+]
+MaxNodes = Annotated[int | None, Parameter(help="The size of the largest motifs (default 4).")]
+MaxSeconds = Annotated[
+    float | None, Parameter(help="Refuse work that is estimated to take longer than this.")
+]
+Alternative = Annotated[str | None, Parameter(help="two-sided (default), greater or less.")]
+Adjust = Annotated[
+    str | None, Parameter(help="How to adjust for several tests: holm (default), bh or none.")
+]
+Scheduler = Annotated[
+    str | None,
+    Parameter(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is here."),
+]
+Clusters = Annotated[
+    str | None,
+    Parameter(help="The column, such as the site, whose networks are not independent."),
+]
+Metadata = Annotated[
+    str | None,
+    Parameter(
+        metavar="TABLE", help="A table with a row for each network: its name, and more columns."
+    ),
+]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that were typed; the library has the defaults of the rest."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def refuse(why: str, **options: Any) -> None:
+    """An option that would have no effect is an error."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise InputError(f"--{name.replace('_', '-')} {why}.")
+
+
+def names_in(statistics: Iterable[str] | None) -> list[str] | None:
+    """Each name once, from a repeated option whose values may hold commas."""
+    if statistics is None:
+        return None
+    return list(dict.fromkeys(name.strip() for item in statistics for name in item.split(",")))
+
+
+def cluster_at(scheduler: str | None) -> AbstractContextManager[Executor | None]:
+    """The executor for ``--scheduler``."""
+    return nullcontext() if scheduler is None else ew.dask_executor(scheduler)

@@ -1,0 +1,81 @@
+"""Results as a table, CSV or JSON on standard output, and their notes on standard error."""
+
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from edgewise.cli.inputs import Inputs, say
+from edgewise.cli.options import Output, PlottedOutput
+from edgewise.io.output import csv_text
+from edgewise.text import printable, text_table
+
+
+def print_rows(
+    inputs: Inputs,
+    rows: Sequence[Mapping[str, Any]],
+    output: Output,
+    *,
+    notes: Sequence[str] = (),
+    conclusion: str | None = None,
+    **facts: Any,
+) -> None:
+    """Print ``rows``. The note ``conclusion`` stands under a table; ``facts`` go in JSON."""
+    notes = list(dict.fromkeys(notes))
+    if output.json:
+        document = inputs.described() | {"results": rows, "notes": notes} | facts
+        print(json.dumps(_strict(document), allow_nan=False))
+    elif output.csv:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(csv_text(rows).encode(errors="backslashreplace"))
+    else:
+        print(text_table(rows))
+        if conclusion is not None:
+            print(printable(conclusion))
+            notes.remove(conclusion)
+    sys.stdout.flush()
+    say(*notes, *(f"Error: no result for {name}: {why}" for name, why in inputs.failures.items()))
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(value, Mapping):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def draw(result: Any, output: PlottedOutput) -> None:
+    """Save the plot, if one was asked for."""
+    if output.plot is not None:
+        from edgewise.report.plots import save_plot
+
+        save_plot(result, output.plot, overwrite=output.overwrite)
+        say(f"Wrote {output.plot}.")
+
+
+def present(
+    inputs: Inputs,
+    result: Any,
+    output: PlottedOutput | None,
+    *,
+    rows: Sequence[Mapping[str, Any]] | None = None,
+    notes: Sequence[str] | None = None,
+    **more: Any,
+) -> int:
+    """Print a result, draw it, and return the exit code. Its rows and notes may be replaced."""
+    output = output or PlottedOutput()
+    rows = result.rows() if rows is None else rows
+    print_rows(inputs, rows, output, notes=result.remarks() if notes is None else notes, **more)
+    draw(result, output)
+    return inputs.exit_code
+
+
+def node_columns(net: Any) -> list[dict[str, str]]:
+    """What names each node in a table. A row and a column may share a name, so each has a side."""
+    if net.kind != "bipartite":
+        return [{"node": name} for name in net.node_names]
+    sides = {"row": net.row_names, "column": net.column_names}
+    return [{"node": name, "side": side} for side, names in sides.items() for name in names]
