@@ -33,7 +33,7 @@ TERMS = (*NAMED_ORDERS, *SORTING)
 _BATCH_CELLS = 50_000
 _CHUNK_CELLS = 2_000_000
 _MEANINGS = {
-    "exchangeable": "No named order shows that edges depend on each other: the usual intervals stand.",
+    "exchangeable": "No named order shows dependence between edges: the usual intervals stand.",
     "sorted": (
         "The order of the nodes matters, but as it would if they were sorted by group, position or "
         "degree. That is not dependence between edges, and the usual intervals do not use the "
