@@ -43,6 +43,8 @@ _HOMES = {
     "fit_tail": "fit.tail",
     "fit_bedd": "fit.bedd",
     "plot": "report.plots",
+    "save_plot": "report.plots",
+    "write_report": "report.page",
 }
 __all__ = list(_HOMES)
 

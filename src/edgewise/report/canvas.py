@@ -1,0 +1,77 @@
+"""Where a plot goes: the user's Axes or a new figure, cut into panels and given one look."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+BLUE, RED, GREEN, ORANGE, PINK, SKY = COLOURS = (
+    "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9",
+)  # fmt: skip
+INK, GREY, PALE = "#222222", "#6b6b6b", "#e3e3e3"
+WIDTH = 6.5
+"""Inches: the text width of a page."""
+FIGURE = {"layout": "constrained", "dpi": 150}
+
+
+def mark_of(index: int) -> dict[str, Any]:
+    """The colour and shape of a group, so that colour never has to tell groups apart alone."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": "osD^vPX"[index % 7]}
+
+
+@dataclass
+class Canvas:
+    """``ax`` if the user gave one; else a figure from ``new_figure``, sized to suit the plot."""
+
+    new_figure: Callable[..., Figure]
+    ax: Axes | None = None
+    made: list[Axes] = field(default_factory=list)
+
+    def room(self, width: float, height: float) -> tuple[float, float]:
+        """The inches that a plot which asks for this size will get."""
+        if self.ax is None:
+            return width, height
+        box = self.ax.bbox.size / self.ax.figure.dpi
+        return float(box[0]), float(box[1])
+
+    def panel(self, width: float = 4.8, height: float = 3.2) -> Axes:
+        """The one Axes of a simple plot."""
+        return self.panels(1, 1, width, height)[0]
+
+    def panels(self, count: int, columns: int, width: float, height: float) -> list[Axes]:
+        """``count`` Axes, row by row. The user's Axes shrinks to become the first."""
+        shape = -(-count // columns), columns
+        if self.ax is None:
+            figure = self.new_figure(figsize=(width, height), **FIGURE)
+            grid = figure.add_gridspec(*shape)
+            self.made = [figure.add_subplot(grid[k]) for k in range(count)]
+        else:
+            self.made = [self.ax] if count == 1 else _divide(self.ax, count, *shape)
+        for ax in self.made:
+            ax.spines[["top", "right"]].set_visible(False)
+            ax.spines[:].set(color=GREY, linewidth=0.7)
+            ax.tick_params(labelsize="small", color=GREY, width=0.7, length=3)
+            for text in (ax.xaxis.label, ax.yaxis.label, ax.xaxis.offsetText, ax.yaxis.offsetText):
+                text.set_fontsize("small")
+            ax.set_axisbelow(True)
+        return self.made
+
+
+def _divide(ax: Axes, count: int, rows: int, columns: int) -> list[Axes]:
+    if (place := ax.get_subplotspec()) is None:
+        ax.set_axis_off()
+        cells = (np.unravel_index(k, (rows, columns)) for k in range(count))
+        size = 0.75 / columns, 0.55 / rows
+        return [ax.inset_axes((j / columns, 1 - i / rows - size[1], *size)) for i, j in cells]
+    laid_out = ax.figure.figure.get_layout_engine() is not None
+    grid = place.subgridspec(rows, columns, **({} if laid_out else {"wspace": 0.35, "hspace": 1.0}))
+    ax.set_subplotspec(grid[0])
+    return [ax, *(ax.figure.add_subplot(grid[k]) for k in range(1, count))]

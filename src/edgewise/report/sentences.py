@@ -1,0 +1,147 @@
+"""Findings in plain words. Each says no more than its interval or test shows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from edgewise.fit.dependence import DependenceFit
+from edgewise.fit.tail import TailFit
+from edgewise.inference.groups import Contrast, GroupComparison
+from edgewise.inference.nulls import NullTest
+from edgewise.report.lettering import number, p_text, percent, span
+from edgewise.ustats.estimates import Estimate
+
+MEANINGS = {
+    "density": "the share of possible links that are present",
+    "mean_weight": "the mean weight of a pair, counting absent links as 0",
+    "row_heterogeneity": "how unequal the rows' expected totals are; 1 if all are alike",
+    "column_heterogeneity": "the same for the columns",
+    "heterogeneity": "how unequal the nodes' expected totals are; 1 if all are alike",
+    "out_heterogeneity": "how unequal the nodes are in what they send; 1 if all are alike",
+    "in_heterogeneity": "the same for what they receive",
+    "butterfly": "the share of sets of two rows and two columns that are fully linked",
+    "checkerboard": "the share of such sets that hold just two links, with no node in common",
+    "closure": "the share of three-link paths whose ends are linked",
+    "triangle": "the share of sets of three nodes that are fully linked",
+    "transitivity": "the share of two-link paths whose ends are linked",
+    "reciprocity": "the share of links that are returned",
+}
+_SHARES = {
+    "density": "possible links are present",
+    "closure": "three-link paths are closed by a fourth link",
+    "transitivity": "two-link paths are closed by a third link",
+    "reciprocity": "links are returned",
+}
+_UNEQUAL = {
+    "row_heterogeneity": "rows differ in their totals",
+    "column_heterogeneity": "columns differ in their totals",
+    "heterogeneity": "nodes differ in their totals",
+    "out_heterogeneity": "nodes differ in what they send",
+    "in_heterogeneity": "nodes differ in what they receive",
+}
+_DEGREES = {"all": "degrees", "in": "in-degrees", "out": "out-degrees"}
+
+
+def spoken(term: str) -> str:
+    """A statistic's name within a sentence."""
+    return term.replace("_", " ") + (" share" if term in ("butterfly", "checkerboard") else "")
+
+
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    """``a, b and c``."""
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def interval(found: Estimate | Contrast | TailFit | DependenceFit, level: float) -> str:
+    """``95% interval 1 to 2``."""
+    limits = span(found.conf_low, found.conf_high)
+    return limits if math.isnan(found.conf_low) else f"{percent(level)} interval {limits}"
+
+
+def of_estimate(found: Estimate) -> str | None:
+    """The sentence for a named statistic, if it is one to open a report with."""
+    if math.isnan(found.estimate):
+        return None
+    if found.term in _SHARES:
+        value, low, high = (
+            f"{number(100 * x)}%" for x in (found.estimate, found.conf_low, found.conf_high)
+        )
+        limits = f"{percent(found.level)} interval {low} to {high}"
+        limits = "too few nodes for an interval" if math.isnan(found.conf_low) else limits
+        return f"{value} of {_SHARES[found.term]} ({spoken(found.term)}; {limits})."
+    if found.term not in _UNEQUAL or math.isnan(found.conf_low):
+        return None
+    figures = f"{spoken(found.term)} is {number(found.estimate)} ({interval(found, found.level)})"
+    if found.conf_low > 1:
+        return f"The {_UNEQUAL[found.term]} by more than chance: {figures}, where 1 means alike."
+    return (
+        f"It is not clear that the {_UNEQUAL[found.term]} by more than chance: {figures}, and the "
+        "interval reaches 1, which means alike."
+    )
+
+
+def _p_value(test: NullTest | Contrast) -> float:
+    return test.p_value if test.p_adjusted is None else test.p_adjusted
+
+
+def is_clear(test: NullTest | Contrast, level: float) -> bool:
+    """Whether a test rejects at this level, after any adjustment."""
+    return _p_value(test) <= 1 - level + 1e-12
+
+
+def of_null(test: NullTest, level: float) -> str | None:
+    """The sentence for a test against networks with the same degrees."""
+    if math.isnan(test.p_value) or math.isnan(test.null_mean):
+        return None
+    name, others = spoken(test.term), "random networks with the same degrees"
+    if test.null_sd == 0 and not is_clear(test, level):
+        return f"The {name} was the same in all the {others}, so that test can show nothing."
+    figures = (
+        f"{number(test.estimate)} against a mean of {number(test.null_mean)}; "
+        f"{p_text(test.p_value, test.p_adjusted)}"
+    )
+    if is_clear(test, level):
+        way = "higher" if test.estimate > test.null_mean else "lower"
+        return f"The {name} is {way} than in {others} ({figures})."
+    return f"The {name} does not differ clearly from that of {others} ({figures})."
+
+
+def of_tail(fit: TailFit, side: str) -> str | None:
+    """The sentence for a fitted tail, if it came to a verdict."""
+    degrees = _DEGREES.get(side, f"degrees of the {side}")
+    if fit.verdict == "rejected":
+        return f"The upper tail of the {degrees} is not a pure power law: another form fits better."
+    if fit.verdict == "plausible":
+        return (
+            f"A power law is plausible, though not proven, for {degrees} of {fit.xmin:,} and more "
+            f"(exponent {number(fit.estimate)}, {interval(fit, fit.level)})."
+        )
+    return None
+
+
+def of_groups(found: Sequence[GroupComparison], level: float) -> list[str]:
+    """A sentence for each clear difference between groups, and one for all the rest."""
+    tested = [one for one in found if not math.isnan(one.p_value)]
+    lines = [_of_difference(one, level) for one in tested if is_clear(one, level)]
+    if unclear := [one for one in tested if not is_clear(one, level)]:
+        least = min(unclear, key=_p_value)
+        lines.append(
+            f"The groups do not differ clearly in {joined([spoken(x.term) for x in unclear], 'or')} "
+            f"({'smallest ' * (len(unclear) > 1)}{p_text(least.p_value, least.p_adjusted)}). That "
+            "does not show that they are alike: the intervals say how large a difference could be."
+        )
+    return lines
+
+
+def _of_difference(found: GroupComparison, level: float) -> str:
+    name, p = spoken(found.term), p_text(found.p_value, found.p_adjusted)
+    if found.pairwise:
+        pairs = [x.contrast for x in found.pairwise if is_clear(x, level)]
+        which = f"The clear contrasts: {'; '.join(pairs)}." if pairs else "No one pair stands out."
+        return f"The groups differ in {name} ({p}). {which}"
+    way = "higher" if found.estimate > 0 else "lower"
+    return (
+        f"On average, {name} is {way} in “{found.levels[0]}” than in “{found.levels[1]}” "
+        f"(difference {number(found.estimate)}, {interval(found, level)}; {p})."
+    )
