@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import edgewise as ew
 
-SIZES, PERSISTENCES, RUNS = (50, 100, 200, 400), (0.0, 0.5, 0.9), 20
+SIZES, PERSISTENCES, RUNS = (50, 100, 200, 400), (0.0, 0.5, 0.9), 10
 BLOCKS = np.array([[0.5, 0.1, 0.2], [0.1, 0.6, 0.1], [0.2, 0.1, 0.4]])
 
 
@@ -22,11 +22,8 @@ def smooth(u, v):
 
 def error(model, n, k, truth):
     def one(net):
-        labels = ew.fit_blocks(net, k).labels
-        member, latent = np.eye(k)[labels], net.attributes["latent"]
-        pairs = member.T @ (1 - np.eye(n)) @ member
-        means = member.T @ net.to_numpy() @ member / np.maximum(pairs, 1)
-        gaps = means[labels][:, labels] - truth(latent[:, None], latent)
+        fit, latent = ew.fit_blocks(net, k, "independent"), net.attributes["latent"]
+        gaps = fit.probabilities[fit.labels][:, fit.labels] - truth(latent[:, None], latent)
         return np.mean(gaps[np.triu_indices(n, 1)] ** 2)
 
     return np.mean(ew.replicate(model, n, one, n=RUNS, rng=n))

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import edgewise as ew
 
-SIZES = {50: 1000, 75: 300, 100: 200, 150: 100}
+SIZES = {50: 1000, 75: 200, 100: 200, 150: 50}
 
 
 def models(name):
@@ -21,21 +21,22 @@ def models(name):
     return found
 
 
-def counts(model, n, runs):
+def counts(model, n, runs, rng):
     def both(net):
         found, truth = ew.cluster(net, model.k, "laplacian"), net.attributes["latent"]
         return ew.misclustered(found, truth), ew.misclustered(found, truth, method="centroids")
 
-    return np.array(ew.replicate(model, n, both, n=runs, rng=n))
+    return np.array(ew.replicate(model, n, both, n=runs, rng=rng))
 
 
 if __name__ == "__main__":
+    rng = np.random.default_rng(1)
     figure = Figure(figsize=(9, 3.5), layout="constrained")
     print("| Model | Order | By matching, n = 50 | By centroids, n = 50 | By matching, n = 100 |")
     print("|---|---|---|---|---|")
     for ax, name in zip(figure.subplots(1, 2), ("two-group", "three-group"), strict=True):
         for order, model in models(name).items():
-            runs = {n: counts(model, n, count) for n, count in SIZES.items()}
+            runs = {n: counts(model, n, count, rng) for n, count in SIZES.items()}
             shown = runs[50][:, 0], runs[50][:, 1], runs[100][:, 0]
             cells = " | ".join(f"{x.mean():.2f} ± {x.std() / len(x) ** 0.5:.2f}" for x in shown)
             print(f"| {name} | {order} | {cells} |", flush=True)

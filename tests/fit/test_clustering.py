@@ -180,3 +180,11 @@ def test_repeats_for_dense_and_sparse_input_in_any_thread_and_keeps_a_copy(rng):
 def test_bad_input(call, message):
     with pytest.raises(ew.InputError, match=message):
         call(1 - np.eye(4))
+
+
+def test_eigenvalues_survive_restarts(rng):
+    """The leading eigenvalues are near twins, which come out of the noise one at a time."""
+    net = ew.CompositeSBM(planted(50, 0.05, 0.0001), labels="sorted").sample(20_000, rng=rng)
+    found = ew.cluster(net)
+    assert found.k == 50
+    assert ew.misclustered(found, net.attributes["latent"]) < 20

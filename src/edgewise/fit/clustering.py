@@ -21,7 +21,7 @@ from edgewise.fit.least_squares import (
 )
 from edgewise.fit.prepare import Graph, presence
 from edgewise.fit.saturation import beyond_degrees
-from edgewise.fit.spectral import MOST_VECTORS, Spectrum, spectrum
+from edgewise.fit.spectral import MOST_VECTORS, spectrum
 from edgewise.fit.starts import likeliest_labels
 from edgewise.network import Network
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator

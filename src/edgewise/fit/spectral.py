@@ -8,7 +8,7 @@ gives both the embedding and the number of groups, assortative or not.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,6 @@ from edgewise.parallel import chunked_map, spans
 MOST_VECTORS = 64
 """No embedding is wider than this, and no chosen number of groups is greater."""
 _TOLERANCE = 0.015
-_MOST_CELLS = 160_000_000
 _LINKS_PER_CHUNK = 2**20
 
 
@@ -54,27 +53,32 @@ def spectrum(graph: Graph, width: int | None, rng: np.random.Generator) -> Spect
     scale = ((graph.degrees + max(branching - 1, 0.25)) ** -0.5).astype(np.float32)
     shift, edge = _noise(graph, branching, scale)
     most = min(width or MOST_VECTORS, MOST_VECTORS)
-    affordable = max(_MOST_CELLS // graph.n, 2 * most + 20)
-    steps = min(graph.n, 100 + (8 if graph.bipartite else 5) * most, affordable)
+    space = _Krylov(_product(graph, scale), graph.n, 2 * most + 50, rng)
     seen = last_find = 0
-    for tridiagonal, remainder, basis in _lanczos(_product(graph, scale), graph.n, steps, rng):
-        values, mixes = np.linalg.eigh(tridiagonal)
+    while True:
+        space.grow(max(4, min(space.steps // 6, 20)) if space.steps else 12)
+        values, mixes = np.linalg.eigh(space.projected[: space.size, : space.size])
         values += shift
         strength = values if graph.bipartite else np.abs(values) + 1e-5 * np.sign(values)
         order = np.argsort(-strength)
         clear = int((strength > edge).sum())
         wanted = order[: most if width else min(most, clear + 1)]
         if clear > seen:
-            seen, last_find = clear, len(basis)
+            seen, last_find = clear, space.steps
         patience = _patience(graph.n, last_find, strength[order[max(clear - 1, 0)]] / edge)
-        errors = remainder * np.abs(mixes[-1, wanted])
-        settled = errors <= _TOLERANCE * np.maximum(strength[wanted], edge)
-        if settled.all() and len(basis) > (2 * most if clear >= most else patience):
+        errors = space.length * np.abs(mixes[-1, wanted])
+        settled = (errors <= _TOLERANCE * np.maximum(strength[wanted], edge)).all()
+        if settled and space.steps > (2 * most if clear >= most else patience):
             break
+        if space.size == graph.n or space.steps > 150 + 16 * most:
+            break
+        if space.size == len(space.basis):
+            kept = order[: most + 15]
+            space.restart(values[kept] - shift, mixes[:, kept])
     if width and not graph.bipartite:  # a caller may want assortative groups only
         rising = order[values[order] > 0][: len(wanted)]
         wanted = order[np.isin(order, np.concatenate([wanted, rising]))]
-    vectors = basis.T @ mixes[:, wanted].astype(np.float32)
+    vectors = space.basis[: space.size].T @ mixes[:, wanted].astype(np.float32)
     return Spectrum(values[wanted].astype(np.float32), vectors, scale, edge)
 
 
@@ -129,31 +133,48 @@ def _product(graph: Graph, scale: np.ndarray) -> Callable[[np.ndarray], np.ndarr
     return multiply
 
 
-def _lanczos(
-    multiply: Callable[[np.ndarray], np.ndarray], n: int, steps: int, rng: np.random.Generator
-) -> Iterator[tuple[np.ndarray, float, np.ndarray]]:
-    """Now and then, the projected matrix, the norm of what it leaves out, and the basis.
+class _Krylov:
+    """Lanczos with thick restarts (Wu and Simon 2000), in single precision.
 
     ARPACK would go on to resolve eigenvalues inside the noise; here the caller says when to stop.
     """
-    basis = np.empty((steps, n), np.float32)
-    projected = np.zeros((steps + 1, steps + 1))
-    vector, length, next_report = np.zeros(n, np.float32), 0.0, 12
-    for step in range(steps):
-        if length < 1e-5:  # the space is closed, so repeated eigenvalues lie outside it
-            vector = rng.standard_normal(n, np.float32)
-            for _ in range(2):
-                vector -= (basis[:step] @ vector) @ basis[:step]
-            length = float(np.sqrt(vector @ vector))
-        np.divide(vector, length, out=basis[step])
-        vector = multiply(basis[step])
-        recent, known = basis[max(step - 1, 0) : step + 1], basis[: step + 1]
-        overlaps = recent @ vector
-        vector -= overlaps @ recent
-        vector -= (known @ vector) @ known
-        length = float(np.sqrt(vector @ vector))
-        projected[step, step] = overlaps[-1]
-        projected[step + 1, step] = projected[step, step + 1] = length
-        if step + 1 == steps or (step + 1 >= next_report and length >= 1e-5):
-            next_report = step + 1 + max(4, step // 6)
-            yield projected[: step + 1, : step + 1], length, known
+
+    def __init__(
+        self,
+        multiply: Callable[[np.ndarray], np.ndarray],
+        n: int,
+        room: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.multiply, self.rng = multiply, rng
+        self.basis = np.empty((min(room, n), n), np.float32)
+        self.projected = np.zeros((len(self.basis),) * 2)  # only its lower triangle is filled
+        self.left_out, self.length = np.zeros(n, np.float32), 0.0
+        self.size = self.steps = 0
+
+    def grow(self, count: int) -> None:
+        """Add ``count`` vectors, or as many as there is room for."""
+        for at in range(self.size, min(self.size + count, len(self.basis))):
+            vector, known = self.left_out, self.basis[: at + 1]
+            if self.length < 1e-5:  # the space is closed, so repeated eigenvalues lie outside it
+                vector = self.rng.standard_normal(len(vector), np.float32)
+                for _ in range(2):
+                    vector -= (known[:-1] @ vector) @ known[:-1]
+                self.length = float(np.sqrt(vector @ vector))
+            np.divide(vector, self.length, out=known[-1])
+            vector = self.multiply(known[-1])
+            near = known[-2:] @ vector
+            vector -= near @ known[-2:]
+            overlaps = known @ vector
+            vector -= overlaps @ known
+            overlaps[-2:] += near
+            self.projected[at, : at + 1] = overlaps
+            self.left_out, self.length = vector, float(np.sqrt(vector @ vector))
+            self.size, self.steps = at + 1, self.steps + 1
+
+    def restart(self, values: np.ndarray, mixes: np.ndarray) -> None:
+        """Make room by keeping only these eigenpairs of the projected matrix."""
+        turn, self.size = mixes.T.astype(np.float32), len(values)
+        for first, last in spans(self.basis.shape[1], 2**14):
+            self.basis[: self.size, first:last] = turn @ self.basis[:, first:last]
+        self.projected[: self.size, : self.size] = np.diag(values)
