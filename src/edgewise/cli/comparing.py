@@ -1,5 +1,6 @@
 """``compare``: two networks, or groups of them."""
 
+from itertools import combinations
 from typing import Any
 
 import edgewise as ew
@@ -63,8 +64,7 @@ def compare(
         with cluster_at(scheduler) as executor:
             asked = statistics_for(inputs.first, names)
             found = ew.compare_groups(inputs.networks, groups, asked, executor=executor, **settings)
-        means = {x.term: dict(zip(x.levels, x.means.tolist(), strict=True)) for x in found}
-        return present(inputs, found, output, means=means)
+        return present(inputs, found, output, rows=[row for x in found for row in _with_means(x)])
     of_groups = {"clusters": clusters, "pairs": pairs, "metadata": metadata, "n": n}
     refuse("applies only with --groups", **of_groups, scheduler=scheduler)
     if motifs:
@@ -75,6 +75,13 @@ def compare(
     found = ew.compare_motifs(a, b, **settings) if motifs else ew.compare(a, b, names, **settings)
     overall = {"conclusion": found.remarks()[0], "p_value": found.p_value, "drivers": found.drivers}
     return present(inputs, found, output, **overall)
+
+
+def _with_means(found: Any) -> list[dict[str, Any]]:
+    """Each difference beside the means of its two groups."""
+    groups = zip(found.levels, found.means.tolist(), strict=True)
+    means = {f"{a} - {b}": {"first": x, "second": y} for (a, x), (b, y) in combinations(groups, 2)}
+    return [row | means.get(row["contrast"], {}) for row in found.rows()]
 
 
 def _read_two(files: list[str], reading: Reading | None, by: str | None) -> Inputs:

@@ -122,13 +122,17 @@ def _analysed(
 ) -> tuple[Any, dict[str, Any]]:
     """The whole result, and each network's own. Failures are added to those of ``inputs``."""
     from edgewise.inference.across import across
+    from edgewise.parallel import chunked_map
 
     with cluster_at(scheduler) as executor:
         if inputs.several:
             found = across(inputs.networks, analyse, rng, executor)
             inputs.failures |= found.failures
             return found, dict(found.results)
-        result = analyse(inputs.first, rng=rng, **({"executor": executor} if resamples else {}))
+        if resamples:
+            result = analyse(inputs.first, rng=rng, executor=executor)
+        else:
+            (result,) = chunked_map(partial(analyse, rng=rng), [inputs.first], executor=executor)
     return result, dict.fromkeys(inputs.networks, result)
 
 

@@ -1,5 +1,6 @@
 """``blocks``, ``degrees`` and ``dependence``: the structure of one network."""
 
+from collections import Counter
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -64,7 +65,19 @@ def blocks(
         fit = ew.cluster(inputs.first, count, method, rng=rng)
     if labels is not None:
         _save_labels(fit, labels, output.overwrite)
-    return present(inputs, fit, output, k=fit.k, labels=fit.labels.tolist())
+    notes = (*fit.notes, *_sizes(fit)) if fits else fit.notes
+    return present(inputs, fit, output, notes=notes, k=fit.k, labels=fit.labels.tolist())
+
+
+def _sizes(fit: Any) -> list[str]:
+    sides = {"Nodes": fit.labels}
+    if fit.network.kind == "bipartite":
+        sides = {"Rows": fit.row_labels, "Columns": fit.column_labels}
+    counts = {side: sorted(Counter(labels.tolist()).items()) for side, labels in sides.items()}
+    return [
+        f"{side} in each block, from block 0: {', '.join(str(size) for _, size in sizes)}."
+        for side, sizes in counts.items()
+    ]
 
 
 def _known(net: Any, attribute: str | None) -> Any:

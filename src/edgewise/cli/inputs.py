@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import edgewise as ew
@@ -107,8 +108,15 @@ def read_study(
     paths: Sequence[str], reading: Reading | None, by: str | None, metadata: str | None = None
 ) -> Inputs:
     """Every network that the paths hold. Those that do not read are listed as failures."""
-    nets = ew.read_many(paths, by, warn=False, **_keywords(reading))
-    alone = len(paths) == 1 and by is None and is_one_file(paths[0])
+    one_file = len(paths) == 1 and is_one_file(paths[0])
+    try:
+        nets = ew.read_many(paths, by, warn=False, **_keywords(reading))
+    except InputError as error:
+        if not one_file or paths[0] == "-":
+            raise
+        why = str(error).removeprefix(f"{Path(paths[0]).stem}: ")  # name the file as it was typed
+        raise InputError(f"{paths[0]}: {why}") from error
+    alone = one_file and by is None
     inputs = Inputs(nets, not alone or len(nets) + len(nets.failures) > 1, dict(nets.failures))
     if metadata is not None:
         from edgewise.cli.metadata import add_metadata

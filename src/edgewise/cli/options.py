@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, validators
 
 import edgewise as ew
 from edgewise.errors import InputError
@@ -14,7 +14,7 @@ from edgewise.io.options import ReadOptions
 from edgewise.io.output import check_target
 
 OWN = Group("Options", sort_key=1)
-READING = Group("Reading the files", sort_key=3)
+READING = Group("Reading the files", help="Repeat --exclude or --keep for each name.", sort_key=3)
 OUTPUT = Group("Output", sort_key=4)
 
 
@@ -65,8 +65,12 @@ By = Annotated[
     str | None,
     Parameter(group=READING, help="The column that says which network a line belongs to."),
 ]
-Level = Annotated[float, Parameter(help="The confidence level.")]
-Rng = Annotated[int, Parameter(help="The seed of anything random.")]
+Level = Annotated[
+    float, Parameter(help="The confidence level.", validator=validators.Number(gt=0, lt=1))
+]
+Rng = Annotated[
+    int, Parameter(help="The seed of anything random.", validator=validators.Number(gte=0))
+]
 Statistics = Annotated[
     list[str] | None,
     Parameter(help="A statistic or motif by name. Repeat it, or use commas, for several."),
@@ -81,7 +85,11 @@ IntervalOrder = Annotated[
 ]
 MaxNodes = Annotated[int | None, Parameter(help="The size of the largest motifs (default 4).")]
 MaxSeconds = Annotated[
-    float | None, Parameter(help="Refuse work that is estimated to take longer than this.")
+    float | None,
+    Parameter(
+        help="Refuse work that is estimated to take longer than this.",
+        validator=validators.Number(gt=0),
+    ),
 ]
 Alternative = Annotated[str | None, Parameter(help="two-sided (default), greater or less.")]
 Adjust = Annotated[

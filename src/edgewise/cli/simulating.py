@@ -33,7 +33,7 @@ class Saving(Output):
     """csv, tsv, txt, mtx or graphml, where no file name shows it."""
 
 
-@Parameter(name="*", group=_DEPENDENCE, show_default=False)
+@Parameter(name="*", group=_DEPENDENCE, show_default=False, allow_leading_hyphen=True)
 @dataclass(frozen=True, kw_only=True)
 class Memory:
     persistence: str | None = None
@@ -71,10 +71,14 @@ Shuffle = Annotated[
     bool, Parameter(show_default=False, help="Renumber the nodes at random, to hide the order.")
 ]
 Family = Annotated[str, Parameter(help="bernoulli for 0 or 1, or poisson for counts.")]
-_GRAPHON = (
-    "A formula in x and y, such as 'exp(-3*abs(x-y))', or one of product, mean, minimum, "
-    "distance and waves."
-)
+Formula = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Graphon = Annotated[
+    Formula,
+    Parameter(
+        help="A formula in x and y, such as 'exp(-3*abs(x-y))', or one of product, mean, minimum, "
+        "distance and waves."
+    ),
+]
 
 
 @simulate.command(alias="chain", sort_key=0)
@@ -173,7 +177,7 @@ def composite_sbm(
 def composite_graphon(
     *,
     size: Nodes,
-    f: Annotated[str, Parameter(help=_GRAPHON, allow_leading_hyphen=True)],
+    f: Graphon,
     scale: float = 1.0,
     bound: float | None = None,
     order: Order = "row",
@@ -202,8 +206,8 @@ def composite_graphon(
 def bedd(
     *,
     size: Shape,
-    f: str = "1",
-    g: str = "1",
+    f: Formula = "1",
+    g: Formula = "1",
     intensity: str = "1",
     proportions: str | None = None,
     family: Family = "poisson",
@@ -264,7 +268,7 @@ def latent_block_model(
 def bipartite_graphon(
     *,
     size: Shape,
-    w: Annotated[str, Parameter(help=_GRAPHON, allow_leading_hyphen=True)],
+    w: Graphon,
     family: Family = "bernoulli",
     rng: Seed = None,
     saving: Saving | None = None,
@@ -306,7 +310,7 @@ def _draw(model: Any, size: Any, rng: int | None, saving: Saving | None, **setti
         say(f"  To draw it again, add --rng {seed}")
     if path is not None:
         ew.write(net, path, format=saving.format, overwrite=saving.overwrite)
-        print_rows(inputs, [{"file": path, "rng": seed}], saving)
+        print_rows(inputs, [{"file": path, "model": type(model).__name__}], saving, rng=seed)
     elif saving.json:
         print_rows(inputs, _links(net), saving, rng=seed)
     else:
