@@ -6,6 +6,7 @@ Its modules import numerical libraries only inside functions, so that ``--help``
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from edgewise.errors import InputError
@@ -22,7 +23,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from edgewise.cli.app import run
 
-        code = run(list(sys.argv[1:] if arguments is None else arguments))
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            code = run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
         return code
     except InputError as error:
@@ -38,6 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _CLOSED_PIPE
     except OSError as error:  # such as a full disk behind standard output
         return _refuse(str(error))
+
+
+def _show_warning(message: object, *where: object, **more: object) -> None:
+    print("Warning:", printable(str(message)), file=sys.stderr)
 
 
 def _refuse(message: str) -> int:

@@ -52,6 +52,8 @@ def summary(
         settings = given(null=null, n=n, alternative=alternative, adjust=adjust)
         analyse = partial(_of_statistics, ew.null_test, names, **settings)
     inputs = read_study(files, reading, by)
+    if null is not None and inputs.several and output:
+        refuse("draws the null tests of one network only", plot=output.plot)
     result, results = _analysed(inputs, analyse, rng, scheduler, resamples=null is not None)
     return present(inputs, result, output, notes=_notes(inputs, results))
 
@@ -90,6 +92,8 @@ def motifs(
         settings |= given(normalise=normalise, level=level, method=method) | interval_order(order)
         analyse = partial(ew.motifs, **settings)
     inputs = read_study(files, reading, by)
+    if positions and inputs.several and output:
+        refuse("draws the positions of one network only", plot=output.plot)
     result, results = _analysed(inputs, analyse, rng, scheduler)
     rows = _position_rows(inputs, results) if positions else None
     return present(inputs, result, output, rows=rows, notes=_notes(inputs, results))

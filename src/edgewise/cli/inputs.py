@@ -34,11 +34,6 @@ class Inputs:
         return next(iter(self.networks.values()))
 
     @property
-    def data(self) -> Any:
-        """What the library takes: the network, or the dict of them."""
-        return self.networks if self.several else self.first
-
-    @property
     def exit_code(self) -> int:
         return BAD_INPUT if self.failures else 0
 

@@ -48,7 +48,9 @@ class PlottedOutput(Output):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.plot is not None:
-            check_target(self.plot, overwrite=self.overwrite)
+            from edgewise.report.plots import check_plot_path
+
+            check_plot_path(self.plot, overwrite=self.overwrite)
 
     def check_beside_plot(self, path: str) -> None:
         """Refuse a second file that could not be written, before any work is done for it."""

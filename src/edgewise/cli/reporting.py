@@ -50,12 +50,10 @@ def report(
         refuse("applies only with --groups", clusters=clusters, metadata=metadata)
     check_target(page, overwrite=printing.overwrite)
     inputs = read_study(files, reading, by, metadata)
-    if title is None and not inputs.several:
-        (title,) = inputs.networks
     settings: dict[str, Any] = {"title": title, "groups": groups, "clusters": clusters}
     settings |= {"command": command, "overwrite": printing.overwrite, "level": level, "rng": rng}
     with cluster_at(scheduler) as executor:
-        write_report(inputs.data, page, executor=executor, **settings)
+        write_report(inputs.networks, page, executor=executor, **settings)
     print_rows(inputs, [{"report": page, "networks": len(inputs.networks)}], printing)
     return inputs.exit_code
 

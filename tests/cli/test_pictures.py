@@ -1,0 +1,65 @@
+"""--plot, report and demo."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import edgewise as ew
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "summary webs --statistic density",
+        "summary webs/w0.csv --null degrees --n 19 --statistic closure",
+        "compare webs/w0.csv webs/w7.csv --statistic density",
+        "motifs webs/w7.csv --max-nodes 3",
+        "blocks cliques.graphml",
+        "degrees webs/w7.csv",
+        "dependence cliques.graphml --n 19",
+    ],
+)
+def test_a_plot_comes_beside_the_table(run, webs, cliques, command):
+    assert run(command, "--plot", "x.svg")[:2] == (0, run(command).out)
+    assert ElementTree.parse("x.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("command", "word"),
+    [
+        ("summary missing.csv --plot old.svg", "--overwrite"),
+        ("blocks missing.csv --labels old.svg", "--overwrite"),
+        ("report missing.csv --output old.svg", "--overwrite"),
+        ("demo --output old.svg", "--overwrite"),
+        ("summary missing.csv --plot x.doc", ".png"),
+        ("summary missing.csv --plot no/x.png", "folder"),
+        ("blocks missing.csv --labels x.svg --plot ./x.svg", "its own file"),
+    ],
+)
+def test_targets_are_checked_before_anything_is_read(run, command, word):
+    Path("old.svg").write_text("mine")
+    run(command).refused(word)
+    assert Path("old.svg").read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", ["summary --null degrees", "motifs --positions"])
+def test_plots_that_suit_one_network_are_refused_for_many(run, webs, command):
+    run(command, "webs", "--plot", "x.svg").refused("one network")
+
+
+def test_a_study_s_report_holds_its_command_and_its_bad_file(run, webs):
+    Path("webs/blank.csv").write_text("")
+    Path("m.csv").write_text("web,soil\n" + "".join(f"w{k},{'ab'[k // 4]}\n" for k in range(8)))
+    words = "report webs --groups soil --metadata m.csv --output page.html"
+    found, page = run(words), Path("page.html").read_text(encoding="utf-8")
+    assert found.code == 2 and "page.html" in found.out
+    assert f"edgewise {words}" in page and "The file is empty" in page and "a - b" in page
+
+
+def test_demo(run):
+    import networkx as nx
+
+    found = run("demo --json --output page.html")
+    assert found.rows == ew.summary(nx.davis_southern_women_graph()).rows()
+    assert "Southern Women" in Path("page.html").read_text(encoding="utf-8")
