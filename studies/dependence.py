@@ -106,7 +106,7 @@ def tails(runs, rng):
 
 
 if __name__ == "__main__":
-    studies = {"blocks": (blocks, 20), "test": (test, 300), "tails": (tails, 300)}
+    studies = {"blocks": (blocks, 15), "test": (test, 300), "tails": (tails, 300)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="?", choices=studies, default="blocks")
     parser.add_argument("--runs", type=int)

@@ -89,7 +89,7 @@ def variance_inflation(sequence: EdgeSequence, chain: Persistence) -> np.ndarray
     """
     blocks, persistence = sequence.blocks, _one_lag_equivalent(chain)
     chances, pairs = blocks.smoothed.ravel(), np.triu(blocks.pairs).ravel()
-    each = max(_LEAST_WALKERS, _WALKERS // max(np.count_nonzero(pairs), 1))
+    each = max(_LEAST_WALKERS, _WALKERS // max(int(np.count_nonzero(pairs)), 1))
     walkers = np.where(pairs > 1, np.minimum(each, _LEAST_WALKERS * pairs), 0)
     own = np.repeat(np.arange(len(pairs)), walkers if persistence else 0)
     places, last, product = sequence.draw_places(own), own, np.ones(len(own))

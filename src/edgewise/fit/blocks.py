@@ -81,7 +81,7 @@ class BlockFit(Result):
         return [
             row(
                 f"p[{g},{h}]",
-                self.probabilities[g, h],
+                float(self.probabilities[g, h]),
                 std_error=self.std_error[g, h],
                 conf_low=self.conf_low[g, h],
                 conf_high=self.conf_high[g, h],

@@ -92,10 +92,12 @@ def _scored(blocks: Partition, persistence: float, gain: float) -> Scored:
 
 
 def _log_sticky(blocks: Partition) -> float:
-    """The log chance of labels that tend to repeat from one node to the next."""
+    """The log chance of labels that mostly repeat from one node to the next; -inf if not."""
     if blocks.k == 1:
         return 0.0
     jumps = int(np.count_nonzero(np.diff(blocks.labels)))
+    if 4 * jumps > blocks.graph.n:
+        return -math.inf
     choices = jumps * math.log(blocks.k - 1) + math.log(blocks.k)
     return float(betaln(jumps + 1, blocks.graph.n - jumps)) - choices
 

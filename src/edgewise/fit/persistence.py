@@ -56,13 +56,13 @@ class Overlap(NamedTuple):
 
     estimate: float
     """As a share of the most that is possible (Loevinger's H)."""
-    std_error: float
+    influence: np.ndarray
+    """Each batch's part in the error of the estimate."""
     by_chance: float
     """The share of links that would have a link beside them anyway."""
     links: float
     negative_scale: float
     """The room above independence, over the room below it."""
-    n_batches: int
     complete: bool
 
 
@@ -96,10 +96,10 @@ def overlap(sequence: EdgeSequence, lag: int, most: int = _MOST_PLACES) -> Overl
     if room <= 0 or links == 0:
         return None
     ratio = seen.sum() / room
-    error = _spread(seen - ratio * expected) / room
+    influence = (ratio * expected - seen) / room
     below = view.totals(usable * (low * high - joint(low, high, -1.0))).sum()
     by_chance = min(max(1 - room / links, 0.0), 1 - ratio * 1e-9)
-    return Overlap(1 - ratio, error, by_chance, links, room / below, view.n_batches, view.complete)
+    return Overlap(1 - ratio, influence, by_chance, links, room / below, view.complete)
 
 
 def _spread(sums: np.ndarray) -> np.ndarray:
@@ -113,7 +113,7 @@ def fit_persistence(sequence: EdgeSequence, level: float) -> Persistence:
     if near is None:
         reason = "The persistence is undefined: no neighbouring pairs have room to vary together."
         return Persistence(math.nan, math.nan, math.nan, math.nan, notes=(reason,))
-    quantile, plain = stdtrit(near.n_batches - 1, [(1 + level) / 2, _PLAIN])
+    quantile, plain = stdtrit(len(near.influence) - 1, [(1 + level) / 2, _PLAIN])
     found = _longer_memory(sequence, quantile, plain) or _one_lag(near, quantile)
     if len(found.coefficients) == 1 and _one_lag(near, plain).conf_high < 0:
         found = _negative(found, near.negative_scale)
@@ -140,9 +140,9 @@ def _one_lag(near: Overlap, quantile: float) -> Persistence:
     """The interval is Wilson's, for the share of links that are followed by a link."""
     rest = 1 - near.by_chance
     share = min(max(near.by_chance + near.estimate * rest, 0.0), 1.0)
-    size = near.links
-    if near.std_error > 0 and 0 < share < 1:
-        size = min(share * (1 - share) / near.std_error**2, near.links) / rest**2
+    size, variance = near.links, float(_spread(near.influence)) ** 2
+    if variance > 0 and 0 < share < 1:
+        size = min(share * (1 - share) / variance, near.links) / rest**2
     low, high = ((wilson(share, size, quantile) - near.by_chance) / rest).tolist()
     estimate = max(float(near.estimate), -1.0)
     error = (high - low) / (2 * quantile)
@@ -221,11 +221,11 @@ def _without_background(found: Persistence, sequence: EdgeSequence, quantile: fl
     if not far:
         return found
     background = float(np.mean([x.estimate for x in far]))
-    error = float(np.mean([x.std_error for x in far]))
-    if not 2 * error / len(far) ** 0.5 < background < 0.9:
+    error = float(_spread(np.mean([x.influence for x in far], axis=0)))
+    if not 2 * error < background < 0.9:
         return found
     estimate = max((found.estimate - background) / (1 - background), -1.0)
-    added = (1 - estimate) * error / len(far) ** 0.5
+    added = (1 - estimate) * error
     down, up = (
         math.hypot(end - found.estimate, quantile * added) / (1 - background)
         for end in (found.conf_low, found.conf_high)
