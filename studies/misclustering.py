@@ -13,15 +13,14 @@ import edgewise as ew
 SIZES = {50: 1000, 75: 200, 100: 200, 150: 50}
 
 
-def models(name):
-    found = {
-        order: ew.CompositeSBM.named(name, order, labels="sorted") for order in ("row", "diagonal")
-    }
-    found["independent"] = ew.CompositeSBM(found["row"].probabilities, labels="sorted")
-    return found
+def counts(name, order, n, runs, rng):
+    named = ew.CompositeSBM.named(name)
+    labels = np.arange(n) * named.k // n
+    if order == "independent":
+        model = ew.CompositeSBM(named.probabilities, labels=labels)
+    else:
+        model = ew.CompositeSBM.named(name, order, labels=labels)
 
-
-def counts(model, n, runs, rng):
     def both(net):
         found, truth = ew.cluster(net, model.k, "laplacian"), net.attributes["latent"]
         return ew.misclustered(found, truth), ew.misclustered(found, truth, method="centroids")
@@ -35,8 +34,8 @@ if __name__ == "__main__":
     print("| Model | Order | By matching, n = 50 | By centroids, n = 50 | By matching, n = 100 |")
     print("|---|---|---|---|---|")
     for ax, name in zip(figure.subplots(1, 2), ("two-group", "three-group"), strict=True):
-        for order, model in models(name).items():
-            runs = {n: counts(model, n, count, rng) for n, count in SIZES.items()}
+        for order in ("row", "diagonal", "independent"):
+            runs = {n: counts(name, order, n, count, rng) for n, count in SIZES.items()}
             shown = runs[50][:, 0], runs[50][:, 1], runs[100][:, 0]
             cells = " | ".join(f"{x.mean():.2f} ± {x.std() / len(x) ** 0.5:.2f}" for x in shown)
             print(f"| {name} | {order} | {cells} |", flush=True)
