@@ -5,6 +5,9 @@ from difflib import get_close_matches
 from numbers import Integral, Real
 
 
+ALTERNATIVES = ("two-sided", "greater", "less")
+
+
 class InputError(ValueError):
     """The input cannot be used. The message names the cause and the mend."""
 

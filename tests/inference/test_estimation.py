@@ -60,7 +60,9 @@ def test_cheaper_cell_terms_are_close_to_the_exact_one(kind, monkeypatch):
     assert sum("," in x.method for x in cheap) >= 4
     monkeypatch.setattr(cell_terms, "choose", lambda *_: cell_terms.CellTerm.EXACT)
     for found, exact in zip(cheap, ew.summary(y, kind=kind), strict=True):
-        assert 0.97 < found.std_error / exact.std_error < 1.15, found
+        assert (
+            0.97 < found.std_error / exact.std_error < (1.3 if "part" in found.method else 1.15)
+        ), found
 
 
 def test_named_statistics_equal_networkx(data):

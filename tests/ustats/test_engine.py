@@ -34,7 +34,7 @@ def check_every_mean(function, shape, y, kind):
     kernel = ew.kernel(function, shape)
     with np.errstate(all="ignore"):
         means = Means(ew.Network(y, kind), [kernel], binary=False, leave_out=2).run()
-        pairs = means.without(kernel, None)
+        pairs = means.without(kernel, means.cell_axes)
     y = y.astype(float)
 
     def expected(*gone):
@@ -42,10 +42,10 @@ def check_every_mean(function, shape, y, kind):
         return pytest.approx(value, rel=1e-9, abs=1e-7)
 
     assert means.of[kernel] == expected()
-    for i, value in enumerate(means.without(kernel, 0)):
+    for i, value in enumerate(means.without(kernel, (0,))):
         assert value == expected(i)
     if kind == "bipartite":
-        for j, value in enumerate(means.without(kernel, 1)):
+        for j, value in enumerate(means.without(kernel, (1,))):
             assert value == expected(None, j)
     for i, j in product(*map(range, y.shape)):
         if kind == "bipartite" or i < j:
@@ -146,7 +146,9 @@ def test_merging_twins_changes_no_sum():
     for dense in (True, False):
         executor = replace(merged, twins=twins, dense=dense).start(net)
         for need in needs:
-            np.testing.assert_array_equal(need.evaluate(executor), need.evaluate(means.plan.start(net)))
+            np.testing.assert_array_equal(
+                need.evaluate(executor), need.evaluate(means.plan.start(net))
+            )
 
 
 def test_sampled_kernel_is_near_the_exact_value_and_says_so():

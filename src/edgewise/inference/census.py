@@ -33,7 +33,7 @@ NORMALISATIONS: dict[str, Callable[[Motif], object] | None] = {
     "sizeclass": lambda motif: motif.size,
     "levelsize": lambda motif: motif.shape,
 }
-"""bmotif's names; each but the first gives the class of motifs whose counts a count is shared by."""
+"""bmotif's names; all but the first give the class of motifs that a count is a share of."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)

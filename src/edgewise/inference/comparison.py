@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from edgewise.errors import InputError, check_choice
+from edgewise.errors import ALTERNATIVES, InputError, check_choice
 from edgewise.inference import p_values
 from edgewise.inference.census import motifs
 from edgewise.inference.estimation import estimate, with_links
@@ -18,7 +18,7 @@ from edgewise.parallel import ANALYSIS_SEED, Seed
 from edgewise.results import NUMBER_COLUMNS, Result, Row, Table, row
 from edgewise.text import show
 from edgewise.ustats.estimates import Estimate, Estimates
-from edgewise.ustats.intervals import ALTERNATIVES, Interval, p_value, quantile
+from edgewise.ustats.intervals import Interval, p_value, quantile
 from edgewise.ustats.named import is_single, named_statistics
 
 _RIDGE = 0.1
@@ -221,5 +221,7 @@ def _overall(first: Estimates, second: Estimates) -> float:
     wald = ((scores @ vectors) ** 2 / (values + _RIDGE)).sum()
     shares = values / (values + _RIDGE)
     scale = (shares @ shares) / shares.sum()
-    joint = float(special.chdtrc(shares.sum() / scale, wald / scale))
+    pairs = ((found[k].first.interval, found[k].second.interval) for k in kept)
+    df = min(np.median([_welch_df(a, b) for a, b in pairs if a and b]), 1e6)
+    joint = float(special.fdtrc(shares.sum() / scale, 2 * df, wald / shares.sum()))
     return min(1.0, 2 * min(single, joint))

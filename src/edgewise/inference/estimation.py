@@ -142,7 +142,7 @@ def summary(
     if isinstance(data, Mapping):
         return across(data, partial(summary, **options), rng, executor)
     net = with_links(data, kind)
-    return estimate(net, list(named_statistics(net.kind)), rng=rng, **options)  # type: ignore[arg-type]
+    return estimate(net, list(named_statistics(net.kind)), rng=rng, **options)
 
 
 def plan(

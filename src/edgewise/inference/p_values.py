@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edgewise.errors import InputError, check_choice
-from edgewise.ustats.intervals import ALTERNATIVES
+from edgewise.errors import ALTERNATIVES, InputError, check_choice
 
 ADJUSTMENTS = ("holm", "bh", "none")
 TIE_TOLERANCE = 1e-12

@@ -1,9 +1,10 @@
-"""What the sample's own spread cannot show: a stronger node unseen, and events too rare to occur."""
+"""What the sample's spread cannot show: a stronger node unseen, and events too rare to occur."""
 
 from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from edgewise.ustats.means import Means
 
 _UNSEEN_EVENTS = -math.log(0.025)
 """The 97.5% upper limit of a Poisson mean when nothing was counted."""
+_SQUARED_WEIGHT = 3.0
+"""A statistic that multiplies a node's weights together misses far more than a mean does."""
 
 
 class UnseenNode:
@@ -38,7 +41,9 @@ class UnseenNode:
             means = self.means
             sides = (means.sides[axis], means.sides[-1 - axis])
             links = [ex.link(power, direction, sides) for direction in self._directions[axis]]
-            totals = sum(means.sums.executor.value(ex.apply(x, ex.ones(sides[1]))) for x in links)
+            totals: Any = sum(
+                means.sums.executor.value(ex.apply(x, ex.ones(sides[1]))) for x in links
+            )
             count = min(math.isqrt(len(totals)) + 1, len(totals))
             top = np.sort(np.partition(totals, -count)[-count:])
             top = top[top > 0]
@@ -49,7 +54,7 @@ class UnseenNode:
         return self._found[axis, power]
 
     def shifts(self, statistic: Statistic, scale: Scale) -> tuple[float, float]:
-        """How far that node could lower and raise the statistic, on ``scale``."""
+        """What that node adds, in quadrature, to the two half-widths of a 95% interval."""
         means = self.means
         forms = [means.forms[kernel].parts for kernel in statistic.kernels]
         growing = all(x is not None and all(c > 0 for p in x for _, c in p.patterns) for x in forms)
@@ -60,6 +65,7 @@ class UnseenNode:
         for axis in range(len(means.sides)):
             moved = means.with_scaled_copy(statistic, axis, *self._strongest(axis, power))
             move = scale.forward(statistic.value(moved)) - centre
+            move *= _SQUARED_WEIGHT if means.top_power(statistic, axis) > 1 else 1
             moves += [move] if math.isfinite(move) else []
         return -min(moves), max(moves)
 

@@ -47,7 +47,7 @@ class Assembly:
     def weights(self, executor: Executor, *, absolute: bool = False) -> np.ndarray:
         """The weight of each piece in each row."""
         value, dtype = executor.value, executor.dtype
-        numbers = np.array([math.prod(map(value, x)) for x in self._numbers], dtype)
+        numbers: np.ndarray = np.array([math.prod(map(value, x)) for x in self._numbers], dtype)
         coefficients = self._coefficients
         if dtype is np.uint64:
             coefficients = coefficients.astype(np.int64).view(dtype)
@@ -62,7 +62,7 @@ class Assembly:
         first = executor.value(ex.ones(self.sides[0]))[at]
         shape = (len(first), *(executor.sizes[side] for side in self.sides[1:]))
         step = max(16, _STACKED_CELLS // max(math.prod(shape), 1))
-        stack = np.empty((min(step, len(self.pieces)), *shape), executor.dtype)
+        stack: np.ndarray = np.empty((min(step, len(self.pieces)), *shape), executor.dtype)
         result = None
         for start in range(0, len(self.pieces) or 1, step):
             pieces = self.pieces[start : start + step]

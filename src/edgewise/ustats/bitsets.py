@@ -17,7 +17,8 @@ def closed_four_walks(matrix: ndarray) -> ndarray:
     """For each row i, the sum over rows k of (columns shared by i and k) squared."""
     bits = _pack(matrix)
     tiles = spans(len(bits), _TILE)
-    return sum(chunked_map(lambda span: _square_sums(bits, *span), tiles))[: len(matrix)]
+    shares = chunked_map(lambda span: _square_sums(bits, *span), tiles)
+    return sum(shares[1:], shares[0])[: len(matrix)]
 
 
 def _pack(matrix: ndarray) -> ndarray:

@@ -26,6 +26,7 @@ _MOST_CELLS = 2**20
 _SECONDS = 0.15
 """What an exact cell term may cost, for one statistic."""
 _SPARSE_DENSITY = 0.05
+_BEND_NODES = 256
 
 
 class CellTerm(Enum):
@@ -57,6 +58,20 @@ def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTer
     if cells <= _MOST_CELLS and dense_seconds(holding(parts, sides, small), profile) <= _SECONDS:
         return CellTerm.EXACT
     return CellTerm.BOUND if is_motif else CellTerm.NONE
+
+
+@lru_cache(maxsize=4096)
+def bending_sides(parts: tuple[Part, ...], profile: Profile) -> str:
+    """The sides on which leaving out two nodes is both cheap and of use: the small ones."""
+    if math.prod(size for _, size in profile.sizes) > _BEND_NODES**2:
+        return ""
+    return "".join(
+        side
+        for axis, (side, size) in enumerate(profile.sizes)
+        if size <= _BEND_NODES
+        and any(part.shape[axis] > 1 for part in parts)
+        and all(sum(part.shape) <= 5 for part in parts)
+    )
 
 
 def _is_simple(part: Part) -> bool:
@@ -105,7 +120,7 @@ def margins_square(margins: Sequence[np.ndarray]) -> float:
 
 
 def least_square_sum(count: float, slots: float) -> float:
-    """The least that the squares of ``slots`` whole numbers can sum to, if they sum to ``count``."""
+    """A lower bound on the sum of squares of ``slots`` whole numbers that sum to ``count``."""
     return max(count, count**2 / slots) if slots else 0.0
 
 

@@ -131,7 +131,7 @@ class _Loop:
             indices, values = map(np.concatenate, zip(*rows, strict=True))
             starts = np.cumsum([0, *(len(where) for where, _ in rows)])
             return sparse.csr_array((values, indices, starts), shape=shape)
-        result = np.zeros(shape, outer.dtype)
+        result: np.ndarray = np.zeros(shape, outer.dtype)
         for x, (where, values) in enumerate(rows):
             result[x, where] = values
         return result

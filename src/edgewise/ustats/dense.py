@@ -84,7 +84,7 @@ class DenseExecutor(Executor):
         pieces = chunked_map(piece, spans(m, max(height * _BLOCKS_A_PIECE, m // 16)))
         for key, group in groups.items():
             if key[1]:
-                results = sum(found[key] for found in pieces)
+                results: Any = sum(found[key] for found in pieces)
             else:
                 results = np.concatenate([x for found in pieces for x in found[key]]).T.copy()
             self.known.update(zip(group, results, strict=True))

@@ -58,12 +58,10 @@ class Visited:
     def _left(self, held: np.ndarray) -> np.ndarray:
         return (self.values.sum() - held[0]) / (len(self.values) - held[1])
 
-    def without_node(self, axis: int) -> np.ndarray:
-        """The mean without each node of one side."""
-        return self._left(self._held(self.nodes[axis], self.sizes[axis]))
-
-    def without_pair(self) -> np.ndarray:
-        """The mean without both i and j; the diagonal means nothing in a one-mode network."""
+    def without(self, axes: tuple[int, ...]) -> np.ndarray:
+        """The mean without each node of one side, or without both nodes of each cell."""
+        if len(axes) == 1:
+            return self._left(self._held(self.nodes[axes[0]], self.sizes[axes[0]]))
         (rows, m), (columns, n) = ((self.nodes[k], self.sizes[k]) for k in (0, -1))
         both = self._held(rows[:, :, None] * n + columns[:, None, :], m * n).reshape(2, m, n)
         return self._left(self._held(rows, m)[:, :, None] + self._held(columns, n)[:, None] - both)

@@ -8,20 +8,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from edgewise.errors import InputError, check_choice, check_level
+from edgewise.errors import ALTERNATIVES, InputError, check_choice, check_level
 from edgewise.network import Network
 from edgewise.parallel import ANALYSIS_SEED, Seed
 from edgewise.results import Result, Row, Table, row
 from edgewise.ustats import allowances, jackknife
-from edgewise.ustats.intervals import ALTERNATIVES, Interval, Scale, p_value, quantile
+from edgewise.ustats.intervals import Interval, Scale, p_value, quantile
 from edgewise.ustats.jackknife import Spread
 from edgewise.ustats.kernels import Statistic
 from edgewise.ustats.means import Means
 from edgewise.ustats.plan import MOST_SECONDS
 
 METHODS = ("jackknife", "asymptotic")
-_UNSEEN_WEIGHT = 2.0
-"""At 95%, the half-width w becomes hypot(w, this times the shift from an unseen node)."""
+_BEND_WEIGHT = 5.0
+"""What curvature adds to a 95% half-width, in quadrature: somewhat over 1.96 squared."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -196,7 +196,12 @@ def _default_interval(
         steps = (x / quantile(0.95, math.inf) for x in allowances.resolution(statistic, means))
         below, above = (math.hypot(error, step) for step in steps)
         return Interval(value, below, above, bounds=bounds)
-    error = math.sqrt(spread.variance) * scale.slope(value)
-    weight = _UNSEEN_WEIGHT / quantile(0.95, spread.df)
-    below, above = (math.hypot(error, weight * x) for x in unseen.shifts(statistic, scale))
+    slope, score = scale.slope(value), quantile(0.95, spread.df)
+    bends = [0.0, *jackknife.bends(statistic, means, spread)]
+    below, above = (
+        math.hypot(
+            math.sqrt(spread.variance) * slope, _BEND_WEIGHT * bend * slope / score, x / score
+        )
+        for bend, x in zip((min(bends), max(bends)), unseen.shifts(statistic, scale), strict=True)
+    )
     return Interval(value, below, above, spread.df, scale, bounds)

@@ -62,7 +62,7 @@ class Executor:
             return (weights != 0).astype(self.dtype)
         if self.dtype is np.uint64:
             weights = weights.astype(np.int64, copy=False)
-        first = weights.astype(self.dtype, copy=False)
+        first: np.ndarray = weights.astype(self.dtype, copy=False)
         result = first
         for _ in range(power - 1):
             result = result * first

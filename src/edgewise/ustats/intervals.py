@@ -9,7 +9,6 @@ from scipy import special
 
 from edgewise.ustats.kernels import ANY, Bounds
 
-ALTERNATIVES = ("two-sided", "greater", "less")
 _FAR = 700.0
 
 
@@ -64,7 +63,7 @@ class Interval:
     below: float
     above: float
     df: float = math.inf
-    scale: Scale = Scale()  # noqa: RUF009 (it is immutable)
+    scale: Scale = Scale()
     bounds: Bounds = ANY
     bias: float = 0.0
     """A known bias of the estimate on ``scale``: the limits hold it both with and without."""

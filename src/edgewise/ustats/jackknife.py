@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from edgewise.ustats import cell_terms
 from edgewise.ustats.cell_terms import CellTerm
 from edgewise.ustats.kernels import Kernel, Statistic
-from edgewise.ustats.means import Means
+from edgewise.ustats.means import Axes, Means
 from edgewise.ustats.patterns import Part
 
-_LEAST_DF = 3.0
+_LEAST_DF = 8.0
 _ROUNDING = 1e-13
 
 
@@ -29,9 +30,9 @@ class Spread:
     cells: np.ndarray | None = None
 
 
-def left_out(statistic: Statistic, means: Means, axis: int | None) -> np.ndarray:
+def left_out(statistic: Statistic, means: Means, axes: Axes) -> np.ndarray:
     """The statistic without each node or pair; where that is undefined, its tangent stands in."""
-    moved = {kernel: means.without(kernel, axis) for kernel in statistic.kernels}
+    moved = {kernel: means.without(kernel, axes) for kernel in statistic.kernels}
     values = statistic.value(moved)
     if math.isfinite(values.sum()):
         return values
@@ -44,7 +45,7 @@ def jackknife(statistic: Statistic, means: Means) -> Spread:
     """V = max(V_row + V_col - V_cell, V_row / p, V_col / q), with Satterthwaite's df."""
     nodes, sides, scatter = [], [], 0.0
     for axis, size in enumerate(means.sizes):
-        values = left_out(statistic, means, axis)
+        values = left_out(statistic, means, (axis,))
         influence = values - values.mean()
         influence *= math.sqrt((size - 1) / size)
         nodes.append(influence)
@@ -58,9 +59,30 @@ def jackknife(statistic: Statistic, means: Means) -> Spread:
     cell_variance, cells = _cell_term(statistic, means)
     floors = [side / k for side, k in zip(sides, means.shape(statistic), strict=True)]
     variance = max(scale - cell_variance, *floors)
-    df = 2 * (variance / scale) ** 2 / scatter if scatter > 0 else math.inf
-    df = max(_LEAST_DF, min(df, sum(means.sizes) - len(sides)))
+    # Satterthwaite's df from the scatter of the squared influences, and no more than if normal.
+    normal = 1 / sum(
+        (x / scale) ** 2 / (size - 1) for x, size in zip(sides, means.sizes, strict=True)
+    )
+    df = min(normal, max(_LEAST_DF, 2 / max(scatter, 1e-300)))
     return Spread(variance + _sampling_variance(statistic, means), df, nodes, cell_variance, cells)
+
+
+def bends(statistic: Statistic, means: Means, spread: Spread) -> list[float]:
+    """For each side that is cheap, the curvature of the statistic in the make-up of that side.
+
+    Resampled, the statistic moves by a'e + e'He / 2, with e standard normal and H the centred
+    values without two nodes. tr(H^3) / tr(H^2) is near H's leading eigenvalue, and noise cancels.
+    """
+    found = []
+    for axes in means.bend_axes.get(statistic, ()):
+        if axes == means.cell_axes and spread.cells is not None:
+            second = spread.cells.reshape(means.net.shape)
+        else:
+            second = cell_terms.centred(left_out(statistic, means, axes), one_mode=True)
+        if (square := float(np.vdot(second, second))) > _ROUNDING * spread.variance:
+            unit = second / math.sqrt(square)
+            found.append(float(np.vdot(unit @ unit, unit)) * math.sqrt(square) / 2)
+    return found
 
 
 def asymptotic(statistic: Statistic, means: Means) -> Spread:
@@ -70,7 +92,7 @@ def asymptotic(statistic: Statistic, means: Means) -> Spread:
         influence = np.zeros(size)
         for kernel, slope in statistic.gradient(means.of).items():
             taken = kernel.nodes(means.net.kind)[axis]
-            influence += slope * (size - taken) * means.without(kernel, axis)
+            influence += slope * (size - taken) * means.without(kernel, (axis,))
         nodes.append((influence - influence.mean()) / math.sqrt(size * (size - 1)))
     variance = sum(float(influence @ influence) for influence in nodes)
     return Spread(variance + _sampling_variance(statistic, means), math.inf, nodes)
@@ -97,7 +119,7 @@ def _cell_term(statistic: Statistic, means: Means) -> tuple[float, np.ndarray | 
     if way is CellTerm.NONE:
         return 0.0, None
     if way is CellTerm.EXACT:
-        values = left_out(statistic, means, None)
+        values = left_out(statistic, means, means.cell_axes)
         cells = cell_terms.centred(values, one_mode=len(means.sizes) == 1).ravel()
         return weight * float(cells @ cells), cells
     last = len(means.sizes) - 1
@@ -111,7 +133,7 @@ def _cell_term(statistic: Statistic, means: Means) -> tuple[float, np.ndarray | 
     else:
         row_weights = np.array(list(weights.values()))
         squares = means.square_sum(statistic).evaluate(means.sums.executor, row_weights)
-    margins = [
+    margins: list[Any] = [
         sum(w * _partners(part, axis) * means.held(part, axis) for part, w in weights.items())
         for axis in range(last + 1)
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +23,9 @@ from edgewise.ustats.kernels import ANY, Bounds, Kernel, Statistic
 from edgewise.ustats.patterns import Part, sides_of
 from edgewise.ustats.plan import MOST_SECONDS, SMALL_CELLS, TooCostly, make_plan, rough_profile
 from edgewise.ustats.sums import Sums
+
+Axes = tuple[int, ...]
+"""The side of each node that is left out: 0 for rows or one-mode nodes, 1 for columns."""
 
 
 class Means:
@@ -47,17 +50,23 @@ class Means:
         self.parts = self.parts_of(self.statistics)
         self._row = {part: k for k, part in enumerate(self.parts)}
         self.cell_terms = {s: self._cell_term(s) for s in self.statistics if leave_out == 2}
-        self._pair_parts = self.parts_of(self._using(CellTerm.EXACT))
+        self.cell_axes = (0, len(self.sides) - 1)
+        self.bend_axes = {s: self._bend_axes(s) for s in self._using(CellTerm.EXACT)}
+        users: dict[Axes, list[Statistic]] = {}
+        for statistic, bends in self.bend_axes.items():
+            for axes in {self.cell_axes, *bends}:
+                users.setdefault(axes, []).append(statistic)
+        self._pair_parts = {axes: self.parts_of(found) for axes, found in users.items()}
         needs: list[Assembly | Node] = [self.assembly(s) for s in ("", *self.sides * leave_out)]
-        if self._pair_parts:
-            needs.append(holding(self._pair_parts, self.sides[0] + self.sides[-1], self.small))
+        needs += map(self._pair_assembly, self._pair_parts)
         for statistic in self._using(CellTerm.LINEAR, CellTerm.PARTIAL):
             needs += self.square_sum(statistic).nodes()
         self.plan = make_plan(net, needs, dense=bool(self._pair_parts))
         self._held: dict[int, np.ndarray] = {}
         uses = Counter(kernel for s in self.statistics for kernel in s.kernels)
         self._shared = {kernel for kernel, count in uses.items() if count > 1}
-        self._left_out: dict[tuple[Kernel, int | None], np.ndarray] = {}
+        self._left_out: dict[tuple[Kernel, Axes], np.ndarray] = {}
+        self._held_pairs: dict[Axes, dict[Part, np.ndarray]] = {}
 
     def run(self, rng: Seed = ANALYSIS_SEED, max_seconds: float = MOST_SECONDS) -> Means:
         """Compute the totals. The rest is computed when asked for."""
@@ -112,6 +121,16 @@ class Means:
             return way if math.prod(self.net.shape) <= SMALL_CELLS else CellTerm.NONE
         return way
 
+    def _bend_axes(self, statistic: Statistic) -> list[Axes]:
+        if any(self.forms[kernel].parts is None for kernel in statistic.kernels):
+            return []
+        cheap = cell_terms.bending_sides(self.parts_of([statistic]), self._profile)
+        spare = [size - k for size, k in zip(self.sizes, self.shape(statistic), strict=True)]
+        return [(k, k) for k, side in enumerate(self.sides) if side in cheap and spare[k] >= 2]
+
+    def _pair_assembly(self, axes: Axes) -> Assembly:
+        return holding(self._pair_parts[axes], "".join(self.sides[k] for k in axes), self.small)
+
     @cached_property
     def _profile(self) -> Profile:
         return rough_profile(self.net)
@@ -148,35 +167,38 @@ class Means:
         np.copyto(mean, 0.0, where=np.abs(mean) <= noise)
         return mean
 
-    def without(self, kernel: Kernel, axis: int | None) -> np.ndarray:
-        """The kernel's mean without each node of one side; with None, without each pair."""
-        found = self._left_out.get((kernel, axis))
-        if found is None:
-            found = self._without_pair(kernel) if axis is None else self._without_node(kernel, axis)
-            if kernel in self._shared:
-                self._left_out[kernel, axis] = found
+    def without(self, kernel: Kernel, axes: Axes) -> np.ndarray:
+        """The kernel's mean without each node of one side, or each pair from two."""
+        found = self._left_out.get((kernel, axes))
+        if found is not None:
+            return found
+        if kernel in self.visited:
+            found = self.visited[kernel].without(axes)
+        else:
+            sums = [self._sum_without(part, axes) for part in self.forms[kernel].parts or ()]
+            found = self._add_up(kernel, sums, self.fewer(*axes))
+            found = found if found.ndim else np.zeros([self.sizes[axis] for axis in axes])
+        if kernel in self._shared:
+            self._left_out[kernel, axes] = found
         return found
 
-    def _without_node(self, kernel: Kernel, axis: int) -> np.ndarray:
-        if kernel in self.visited:
-            return self.visited[kernel].without_node(axis)
-        sums = [self.total(x) - self.held(x, axis) for x in self.forms[kernel].parts or ()]
-        return np.broadcast_to(self._add_up(kernel, sums, self.fewer(axis)), self.sizes[axis])
+    def _sum_without(self, part: Part, axes: Axes) -> np.ndarray:
+        """S - T_i, or S - T_i - T_j + T_ij."""
+        left = self.total(part) - self.held(part, axes[0])
+        if len(axes) == 1:
+            return left
+        if axes not in self._held_pairs:
+            found = self.sums.evaluate(self._pair_assembly(axes))
+            self._held_pairs[axes] = dict(zip(self._pair_parts[axes], found, strict=True))
+        both = self._held_pairs[axes][part] - self.held(part, axes[1])
+        both += left[:, None]
+        return both
 
-    @cached_property
-    def _held_pairs(self) -> Mapping[Part, np.ndarray]:
-        assembly = holding(self._pair_parts, self.sides[0] + self.sides[-1], self.small)
-        return dict(zip(self._pair_parts, self.sums.evaluate(assembly), strict=True))
-
-    def _without_pair(self, kernel: Kernel) -> np.ndarray:
-        if kernel in self.visited:
-            return self.visited[kernel].without_pair()
-        last, sums = len(self.sides) - 1, []
-        for part in self.forms[kernel].parts or ():
-            left = self._held_pairs[part] - self.held(part, last)
-            left += (self.total(part) - self.held(part, 0))[:, None]
-            sums.append(left)
-        return np.broadcast_to(self._add_up(kernel, sums, self.fewer(0, last)), self.net.shape)
+    def top_power(self, statistic: Statistic, axis: int) -> int:
+        """The highest power in which one node's weights enter the statistic."""
+        return int(
+            by_degree(self.parts_of([statistic]), self.sides[axis], self.small)[2].max(initial=0)
+        )
 
     def with_scaled_copy(
         self, statistic: Statistic, axis: int, nodes: np.ndarray, scale: float

@@ -142,7 +142,11 @@ def _full_profile(net: Network) -> Profile:
 def make_plan(net: Network, needs: Sequence[Assembly | Node], *, dense: bool = False) -> Plan:
     """The cheapest way to compute ``needs``; ``dense`` insists on dense storage."""
     plan = _plan_storage(net, tuple(needs), dense)
-    if dense or net.kind != "bipartite" or plan.is_affordable(_TWINS_WORTH + 2e-7 * net.weights.size):
+    if (
+        dense
+        or net.kind != "bipartite"
+        or plan.is_affordable(_TWINS_WORTH + 2e-7 * net.weights.size)
+    ):
         return plan
     if any(x.op == "link" and x.detail[0] for x in plan.nodes) or not (twins := find_twins(net)):
         return plan

@@ -41,7 +41,9 @@ def find_twins(net: Network) -> Twins | None:
         return None
     if (merged[classes[0]][:, classes[1]] != links).nnz:  # two keys were equal by chance
         return None
-    return Twins(Network.from_parts(Parts(merged, "bipartite")), dict(zip("rc", classes, strict=True)))
+    return Twins(
+        Network.from_parts(Parts(merged, "bipartite")), dict(zip("rc", classes, strict=True))
+    )
 
 
 def _sizes(side: str) -> Node:

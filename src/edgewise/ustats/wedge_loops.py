@@ -130,7 +130,7 @@ def cliques(starts: ndarray, ends: ndarray, first: int, step: int) -> ndarray:
             for w in common[:size]:
                 found = 0
                 for x in ends[starts[w] : starts[w + 1]]:
-                    hit = depth[x] >> 1
+                    hit = int(depth[x] >> 1)
                     out[x] += hit
                     found += hit
                 out[u] += found
