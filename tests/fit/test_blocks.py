@@ -112,6 +112,7 @@ def test_intervals_cover_under_dependence(lags):
         ([[0.002]], 1000),
         (0.25 - 0.22 * np.eye(3), 200),
         (0.02 + 0.4 * np.eye(7), 300),
+        (0.01 + 0.3 * np.eye(14), 1000),
         (0.0035 + 0.006 * np.eye(4), 4000),
     ],
 )

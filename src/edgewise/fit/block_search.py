@@ -16,8 +16,6 @@ MOST_CHOSEN = 64
 _LADDER = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, MOST_CHOSEN)
 _FEW_RUN_ENDS = 0.9
 _MOST_CUT = 4
-_SPECTRAL_WORK = 2e7
-"""Nodes times blocks squared. Past it, more blocks come from splitting those already found."""
 
 
 class BlockSearch:
@@ -50,14 +48,8 @@ class BlockSearch:
 
     def choose_k(self) -> Partition:
         """Try ever more blocks until well past the best, then merge back down through it."""
-        last = None
         for rung in _LADDER:
-            ks = tuple(min(rung, n) for n in self.graph.sides)
-            if last is not None and rung > 6 and self.graph.n * rung**2 > _SPECTRAL_WORK:
-                last = last.split(sum(ks) - last.k, self.rng).descended()
-                self._offer(last)
-            else:
-                last = self._start_afresh(ks)
+            self._start_afresh(tuple(min(rung, n) for n in self.graph.sides))
             best = max(self._best().ks)
             if rung >= max(best + 2, 1.25 * best) or rung >= max(self.graph.sides):
                 break
@@ -86,9 +78,8 @@ class BlockSearch:
             return Partition(self.graph, join_sides(list(sides), ks))
         return Partition(self.graph, least_squares(self.adjacency, ks[0], self.rng))
 
-    def _start_afresh(self, ks: tuple[int, ...]) -> Partition:
-        blocks = self._least_squares(ks)
-        self._offer(blocks)
+    def _start_afresh(self, ks: tuple[int, ...]) -> None:
+        self._offer(self._least_squares(ks))
         k, n = ks[0], self.graph.n
         if self.judge is not None and 1 < k <= MOST_REFINED:
             self._offer(Partition(self.graph, np.arange(n) * k // n))  # the nodes may be sorted
@@ -96,7 +87,6 @@ class BlockSearch:
                 self._offer(Partition(self.graph, least_squares(self.judge.run_ends, k, self.rng)))
             if (fewer := self.seen.get(k - 1)) is not None:
                 self._cut_sorted(fewer.blocks)
-        return blocks
 
     def _cut_sorted(self, blocks: Partition) -> None:
         """Where blocks are stretches of nodes, try a new border at a few places in each."""

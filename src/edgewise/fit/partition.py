@@ -98,12 +98,6 @@ class Partition:
         best = (gains - betaln(sizes[g] + 1, sizes[h] + 1)).argmax()
         return Partition.of(self.graph, np.where(self.labels == h[best], g[best], self.labels))
 
-    def split(self, count: int, rng: np.random.Generator) -> Partition:
-        """With the ``count`` largest blocks each cut in two at random."""
-        chosen = np.argsort(-self.sizes, kind="stable")[:count]
-        moved = np.isin(self.labels, chosen) & (rng.random(self.graph.n) < 0.5)
-        return Partition.of(self.graph, 2 * self.labels + moved)
-
 
 def _log_cells(links: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return betaln(links + 1, pairs - links + 1)
