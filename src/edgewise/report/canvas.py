@@ -39,8 +39,7 @@ class Canvas:
         """The inches that a plot which asks for this size will get."""
         if self.ax is None:
             return width, height
-        box = self.ax.bbox.size / self.ax.figure.dpi
-        return float(box[0]), float(box[1])
+        return self.ax.bbox.width / self.ax.figure.dpi, self.ax.bbox.height / self.ax.figure.dpi
 
     def panel(self, width: float = 4.8, height: float = 3.2) -> Axes:
         """The one Axes of a simple plot."""
@@ -51,7 +50,7 @@ class Canvas:
         shape = -(-count // columns), columns
         if self.ax is None:
             figure = self.new_figure(figsize=(width, height), **FIGURE)
-            grid = figure.add_gridspec(*shape)
+            grid = figure.add_gridspec(*shape, wspace=0.07)
             self.made = [figure.add_subplot(grid[k]) for k in range(count)]
         else:
             self.made = [self.ax] if count == 1 else _divide(self.ax, count, *shape)

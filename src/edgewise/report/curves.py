@@ -86,7 +86,8 @@ def tails(
         key = {} if model is None else _band(ax, fit, [x[at] for x in drawn])
         key = _tail_panel(ax, fit) | key
         ax.set(xlabel=SIDE_NAMES[side], ylabel="" if at else "Share with at least this degree")
-        words.legend(ax, [*key.values()], [*key], loc="lower left", handlelength=1.4)
+        corner = (0, 0) if model is None else (0, 1)  # a band leaves no corner free
+        words.legend(ax, [*key.values()], [*key], loc="lower left", bbox_to_anchor=corner)
 
 
 def _sampled_degrees(model: Model, size: Any, rng: np.random.Generator) -> list[np.ndarray]:
@@ -117,7 +118,6 @@ def _tail_panel(ax: Axes, fit: TailFit) -> dict[str, Any]:
         along = np.unique(np.geomspace(fit.xmin, x.max(), 80).round())
         name = f"Power law, exponent {words.number(fit.estimate)}"
         key[name] = ax.plot(along, fit.survival(along), color=RED, linewidth=1.3)[0]
-    # The key needs an empty corner, even under a flat curve.
     ax.set_ylim(min(0.5 / total, 0.1), 1.4)
     for axis in (ax.xaxis, ax.yaxis):
         words.number_ticks(axis, 6, whole=axis is ax.xaxis)
@@ -137,11 +137,11 @@ def bedd(canvas: Canvas, fit: BEDDFit) -> None:
         edges = np.append(ranks, count) / count
         fitted = ax.stairs(function(u), edges, baseline=None, color=RED, linewidth=1.3, zorder=3)
         ax.set(xlim=(0, 1.02), ylim=(0, None), xlabel=f"Quantile of the {noun}s")
-        ax.set_ylabel(f"Total over the mean {noun}'s")
+        ax.set_ylabel(f"{noun.capitalize()} total, relative to the mean")
         second = fit[f"{letter.upper()}2"]
         limits = words.span(second.conf_low, second.conf_high)
         words.title(ax, f"{second.term} = {words.number(second.estimate)} ({limits})")
-        words.legend(ax, [seen, fitted], ["Observed", f"Fitted {letter}"], loc="best")
+        words.legend(ax, [seen, fitted], ["Observed", f"Fitted {letter}"], loc="upper left")
 
 
 def correlations(canvas: Canvas, fit: DependenceFit) -> None:

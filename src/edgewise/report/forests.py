@@ -56,7 +56,7 @@ def draw_intervals(
     ax: Axes, places: Any, numbers: np.ndarray, *, upright: bool = False, **style: Any
 ) -> Any:
     """Points with bars. What lies beyond the axis, such as 0 on a log scale, gets an arrowhead."""
-    style = {"color": BLUE, "marker": "o", "markersize": 4.5, "linestyle": "none"} | style
+    style = {"color": BLUE, "marker": "o", "markersize": 4.5, "linestyle": "none", **style}
     ends, places = ax.get_ylim() if upright else ax.get_xlim(), np.asarray(places, float)
     estimate, low, high = numbers.clip(*ends)
 
@@ -94,7 +94,7 @@ def strips(
     notes = [_in_figures(row) for row in rows]
     margins = words.inches(row["term"] for row in rows) + 1.6
     width, height = max(WIDTH, margins + 3), 0.54 * len(rows) + 0.4
-    ticks = 4 if canvas.room(width, height)[0] > 4 else 2
+    ticks = 5 if canvas.room(width, height)[0] > 4 else 2
     panels = canvas.panels(len(rows), 1, width, height)
     for ax, row, note in zip(panels, rows, notes, strict=True):
         numbers = numbers_of([row])
@@ -107,13 +107,19 @@ def strips(
             reason = words.label(row.get("method") or "undefined")
             ax.text(0, 0, reason, color=GREY, va="center", in_layout=False, **SMALL)
             continue
-        set_scale(ax, np.append(numbers, [] if reference is None else reference), ticks, log=False)
+        # With 0 on every axis, a bar's length shows its precision.
+        alike = numbers_of([x for x in rows if _statistic(x) == _statistic(row)])
+        set_scale(ax, np.append(alike, [0, reference or 0]), ticks, log=False)
         if reference is not None:
             ax.axvline(reference, color=GREY, linestyle="--", linewidth=0.8)
         draw_intervals(ax, [0], numbers)
         beside: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
         ax.annotate(note, (1, 0.5), (14, 0), va="center", **beside, **SMALL)
     panels[-1].set_xlabel(caption, **SMALL)
+
+
+def _statistic(row: Row) -> str:
+    return row.get("statistic") or row["term"]
 
 
 def _in_figures(row: Row) -> str:
@@ -140,7 +146,7 @@ def forest(
     columns = math.ceil(len(shown) / lines)
     pitch = 0.22 if len(names) <= 24 else LINE * 1.05
     tall = pitch * len(names) + 0.8 if len(names) <= MOST_NAMED else 3.0
-    wide = max(1.35, words.inches(shown) + 0.1, 3.6 / columns)
+    wide = max(1.5, words.inches(shown) + 0.25, 3.6 / columns)
     size = wide * columns + words.inches(names) + 0.4, tall * lines + 0.3 * (groups is not None)
     named = canvas.room(*size)[1] / lines >= LINE * len(names) and len(names) <= MOST_NAMED
     panels = canvas.panels(len(shown), columns, *size)
@@ -155,9 +161,8 @@ def forest(
             ax.set_ylabel(f"{len(names):,} networks, ranked in each panel", **SMALL)
         if at == 0 and groups is not None:
             _key_above(ax, handles)
-    scale = "log scale" if panels[-1].get_xscale() == "log" else ""
-    if len(panels) == 1:
-        panels[0].set_xlabel(f"{caption}, {scale}" if scale else caption, **SMALL)
+    corner = panels[(lines - 1) * columns]
+    corner.set_xlabel(f"{corner.get_xlabel()}\n{caption}".strip(), **SMALL)
 
 
 def _forest_panel(
@@ -171,7 +176,7 @@ def _forest_panel(
     positive = numbers[numbers > 0]
     wide = not (numbers < 0).any() and scale_for(positive)[0]
     if set_scale(ax, numbers, ticks + wide, log=wide):
-        ax.set_xlabel("log scale", color=GREY, **SMALL)
+        ax.set_xlabel("log scale", **SMALL)
     for place in places[np.isnan(numbers[0])] if named else ():
         across = ax.get_yaxis_transform()
         ax.text(0.02, place, "no value", transform=across, va="center", color=GREY, size="x-small")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -20,12 +21,13 @@ SMALL: dict[str, Any] = {**PLAIN, "fontsize": "small"}
 LINE = 0.125
 """Inches that a line of the smallest type needs."""
 LONGEST_NAME = 60
+_NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def label(name: object) -> str:
     """A name for a plot. One that would crowd out the plot loses its middle to an ellipsis."""
-    text = printable(str(name)).encode(errors="backslashreplace").decode()
+    text = _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], printable(str(name)))
     half = LONGEST_NAME // 2
     return text if len(text) <= LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
 
@@ -48,7 +50,7 @@ def number(value: float, figures: int = 3) -> str:
     if not math.isfinite(value):
         text = "undefined" if math.isnan(value) else "-∞" if value < 0 else "∞"
     elif value == 0 or 1e-4 <= abs(value) < 1e7:
-        text = f"{value:,.0f}" if abs(value) >= 10**figures - 0.5 else f"{value + 0:.{figures}g}"
+        text = f"{value:,.0f}" if abs(value) >= 10**figures - 0.5 else f"{value + 0.0:.{figures}g}"
     else:
         digits, power = f"{value:.{figures - 1}e}".split("e")
         text = f"{float(digits):g}\u00d7".removeprefix("1\u00d7") + _power_of_ten(int(power))
@@ -56,12 +58,12 @@ def number(value: float, figures: int = 3) -> str:
 
 
 def _power_of_ten(power: int) -> str:
-    return "10" + str(power).translate(_RAISED)
+    return "10" + str(power).translate(_RAISED) if power else "1"
 
 
 def span(low: float, high: float) -> str:
     """The limits of an interval."""
-    return "no interval" if math.isnan(low + 0) else f"{number(low)} to {number(high)}"
+    return "no interval" if math.isnan(low) else f"{number(low)} to {number(high)}"
 
 
 def p_text(p_value: float, adjusted: float | None = None) -> str:
@@ -103,11 +105,16 @@ def number_ticks(axis: Axis, most: int = 5, *, whole: bool = False) -> None:
     if decades > 0.8 and (low < 1e-4 or high > 1e5) and steps == (1,):
         axis.set_major_formatter(lambda x, _: _power_of_ten(round(math.log10(x))))
     else:
-        axis.set_major_formatter(lambda x, _: number(x if decades else _snap(x, high - low), 6))
+        axis.set_major_formatter(lambda x, _: _tick(x, low, high))
 
 
-def _snap(value: float, width: float) -> float:
-    return 0.0 if abs(value) < 1e-9 * width else value
+def _tick(value: float, low: float, high: float) -> str:
+    """The ticks of one axis share a notation."""
+    if low <= 0 and abs(value) < 1e-9 * (high - low):
+        return "0"
+    if 1e-5 <= abs(value) < 1e-4 <= max(-low, high):
+        return f"{value:.9f}".rstrip("0").replace("-", "\u2212")
+    return number(value, 6)
 
 
 def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **place: Any) -> None:

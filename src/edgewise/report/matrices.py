@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,7 @@ MOST_CELLS = 700
 """A side with more nodes than this is cut into BINS bins."""
 BINS = 200
 _CELLS_PER_INCH = 140
+_MOST_RULED = 16
 Names = Sequence[str] | None
 
 
@@ -57,12 +59,13 @@ def matrix(canvas: Canvas, net: Network, *, sort: bool = True, bins: int | None 
 
 
 def by_block(canvas: Canvas, fit: Clustering | BlockFit, *, bins: int | None = None) -> None:
-    """The matrix with its nodes sorted by group, and lines between the groups."""
+    """The matrix sorted by group. Lines part the groups; for many, marks along the edges do."""
     ax = _sorted_matrix(canvas, fit.network, (fit.row_labels, fit.column_labels), True, bins)
     for labels, line in ((fit.row_labels, ax.axhline), (fit.column_labels, ax.axvline)):
         ends = np.cumsum(np.bincount(labels))[:-1]
+        reach = (0, 1) if len(ends) < _MOST_RULED else (0.985, 1)
         for end in ends:
-            line(end, color=RED, linewidth=0.9 if len(ends) < 12 else 0.3)
+            line(end, *reach, color=RED, linewidth=0.6)
 
 
 def _sorted_matrix(canvas: Canvas, net: Network, labels: Any, sort: bool, bins: int | None) -> Axes:
@@ -76,9 +79,9 @@ def _sorted_matrix(canvas: Canvas, net: Network, labels: Any, sort: bool, bins: 
         np.lexsort((-degree * sort, *([labels[side]] if labels else [])))
         for side, degree in enumerate(degrees)
     ]
-    ax, room = _frame(canvas, net, orders)
     if bins is not None and check_count("bins", bins) > 2000:
         raise InputError(f"bins may be at most 2,000; got {bins:,}.")
+    ax, room = _frame(canvas, net, orders)
     shape = [
         min(n, bins or (n if n <= min(MOST_CELLS, x * _CELLS_PER_INCH) else BINS))
         for n, x in zip(net.shape, room, strict=True)
@@ -88,9 +91,11 @@ def _sorted_matrix(canvas: Canvas, net: Network, labels: Any, sort: bool, bins: 
     else:
         cells = binned(links, *map(bins_of, orders, shape))
         meaning = f"Share of cells linked, in {shape[0]} \u00d7 {shape[1]} bins"
-    paint(ax, cells, net.shape, None if meaning == "Weight" and net.is_binary else meaning)
-    how = "by group, then links" if labels else "by links" if sort else "in the order given"
-    _caption_sides(ax, net, how)
+    keyed = meaning != "Weight" or not net.is_binary
+    # The smaller a cell, the darker it must be to be seen.
+    paint(ax, cells, net.shape, meaning if keyed else None, 0.55 if max(shape) > BINS else 0.25)
+    how = "by group, then degree" if labels else "by degree" if sort else "as given"
+    _caption_sides(ax, net.shape, net.kind, how)
     return ax
 
 
@@ -130,21 +135,25 @@ def named_frame(
     return ax, room
 
 
-def _caption_sides(ax: Axes, net: Network, how: str) -> None:
+def _caption_sides(ax: Axes, shape: tuple[int, int], kind: str, how: str) -> None:
     nouns = {"bipartite": ("row", "column"), "directed": ("source", "target")}
-    sides = zip((ax.yaxis, ax.xaxis), net.shape, nouns.get(net.kind, ("node",) * 2), strict=True)
+    sides = zip((ax.yaxis, ax.xaxis), shape, nouns.get(kind, ("node",) * 2), strict=True)
     for axis, count, noun in sides:
         axis.set_label_text(counted(count, noun) + (f", {how}" if axis is ax.xaxis else ""))
 
 
-def paint(ax: Axes, cells: np.ndarray, shape: tuple[int, int], meaning: str | None) -> None:
+def paint(
+    ax: Axes, cells: np.ndarray, shape: tuple[int, int], meaning: str | None, palest: float = 0.12
+) -> None:
     """Cells as colours that darken with size, and white for 0; ``meaning`` labels the key."""
     from matplotlib import colormaps, colors
 
     filled = cells[cells != 0]
     low, high = (filled.min(), filled.max()) if filled.size else (1, 1)
-    shades: Any = colors.ListedColormap(colormaps["viridis_r"](np.linspace(0.12, 1, 256)))
-    norm = colors.LogNorm(low, high) if 0 < low < high / 20 else colors.Normalize(0, high)
+    shades: Any = colors.ListedColormap(colormaps["YlGnBu"](np.linspace(palest, 1, 256)))
+    norm = colors.Normalize(low if low < 0.99 * high else 0, high)
+    if 0 < low < high / 20:
+        norm = colors.LogNorm(low, high)
     if meaning is None:
         shades = colors.ListedColormap([INK])
     elif low < 0:
@@ -166,7 +175,7 @@ def paint(ax: Axes, cells: np.ndarray, shape: tuple[int, int], meaning: str | No
         key.set_label(meaning, **SMALL)
         key.ax.spines[:].set_visible(False)
         key.ax.tick_params(labelsize="small", color=GREY, length=2)
-        words.number_ticks(key.ax.yaxis, 6)
+        words.number_ticks(key.ax.yaxis, 6, whole=bool((filled % 1 == 0).all()))
 
 
 def probabilities(canvas: Canvas, fit: Clustering | BlockFit) -> None:
@@ -184,13 +193,14 @@ def probabilities(canvas: Canvas, fit: Clustering | BlockFit) -> None:
     ax.set(ylabel="Row group" if two_mode else "Group")
     if (room[0] - 1.6) / n < 0.94 or (room[1] - 0.9) / m < 0.4:
         return
-    for g, h in np.ndindex(m, n):
+    shade: Any = ax.images[-1].norm
+    for g, h in product(range(m), range(n)):
         text = words.number(fit.probabilities[g, h], 2)
         if isinstance(fit, BlockFit) and np.isfinite(fit.conf_low[g, h]):
             text += "\n" + "\u2013".join(
                 words.number(x[g, h], 2) for x in (fit.conf_low, fit.conf_high)
             )
-        dark = cells[g, h] > 0 and ax.images[-1].norm(cells[g, h]) > 0.4
+        dark = cells[g, h] > 0 and shade(cells[g, h]) > 0.5
         style: dict[str, Any] = {"ha": "center", "va": "center", "size": "x-small"}
         ax.text(h + 0.5, g + 0.5, text, color="white" if dark else "black", **style)
 
@@ -210,7 +220,7 @@ def graphon(canvas: Canvas, fit: GraphonFit) -> None:
     how = max(sortings, key=lambda x: _mean_chances(fit, sortings[x], 12).var())
     ax, _ = _frame(canvas, fit.network, sortings[how])
     paint(ax, _mean_chances(fit, sortings[how], BINS), fit.network.shape, "Fitted link probability")
-    _caption_sides(ax, fit.network, how)
+    _caption_sides(ax, fit.network.shape, "bipartite" if _two_mode(fit) else "undirected", how)
 
 
 def _two_mode(fit: GraphonFit) -> bool:
@@ -225,7 +235,7 @@ def _mean_chances(fit: GraphonFit, orders: Sequence[np.ndarray], most: int) -> n
         for factors, order in zip((fit.row_factors, fit.column_factors), orders, strict=True)
     )
     chances = (rows @ columns.T).clip(0, 1)
-    return np.where(chances > 1e-4 * chances.max(), chances, 0)
+    return chances.clip(1e-4 * chances.max())
 
 
 def positions(canvas: Canvas, result: Positions, *, most: int = 40) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgewise.inference.census import MotifProfile
 from edgewise.report import lettering as words
-from edgewise.report.canvas import BLUE, INK, ORANGE, PALE, WIDTH, Canvas
+from edgewise.report.canvas import BLUE, GREY, INK, ORANGE, PALE, WIDTH, Canvas
 from edgewise.report.forests import chosen, draw_intervals, numbers_of, scale_for
 from edgewise.ustats.motifs import Motif
 
@@ -39,6 +39,9 @@ def profile(canvas: Canvas, result: MotifProfile, *, terms: Any = None, log: boo
         words.number_ticks(ax.yaxis, 6)
         ax.grid(axis="y", color=PALE, linewidth=0.6)
         draw_intervals(ax, range(len(motifs)), numbers[:, part], upright=True)
+        for place in np.flatnonzero(np.isnan(numbers[0, part])).tolist():
+            style: dict[str, Any] = {"rotation": 90, "ha": "center", "color": GREY, **words.SMALL}
+            ax.text(place, 0.03, "undefined", transform=ax.get_xaxis_transform(), **style)
         share = "Share of node sets" if result.normalise == "nodesets" else "Share of motifs"
         ax.set_ylabel(f"{share}\n({words.percent(result[0].level)} interval)", **words.SMALL)
         _drawings_below(ax, motifs, points)

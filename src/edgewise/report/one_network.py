@@ -19,7 +19,7 @@ from edgewise.inference.nulls import null_test
 from edgewise.network import Network
 from edgewise.report import curves, sentences, sources
 from edgewise.report.content import Listing, Picture, Report, Section
-from edgewise.report.lettering import number, p_text, percent
+from edgewise.report.lettering import number, percent
 from edgewise.report.matrices import degrees_of
 from edgewise.report.plots import drawing_of
 from edgewise.report.webs import MOST_NODES
@@ -38,7 +38,7 @@ _BEYOND_DEGREES = {
 }
 ESTIMATION = (
     "Each statistic is a U-statistic over sets of nodes, or a ratio of them (Le Minh). Its {level} "
-    "interval comes from a jackknife over nodes, and is about the process that the nodes were drawn "
+    "interval comes from a jackknife over nodes, and is about the process that the nodes came "
     "from, taking them as exchangeable. It does not allow for links that went unobserved, and can "
     "be too narrow where a few nodes hold most of the weight."
 )
@@ -48,7 +48,7 @@ def analyse(report: Report, net: Network) -> None:
     """Add every section that suits this kind of network."""
     with report.section("What was read") as section:
         _reading(section, net)
-    steps = {"Statistics": _statistics, "Beyond the degrees": _null, "Motifs": _motifs}
+    steps = {"Statistics": _statistics, "Test against random networks": _null, "Motifs": _motifs}
     steps |= {"Degrees": _degrees, "Groups of nodes": _groups}
     if net.kind == "bipartite":
         steps["Expected degrees"] = _bedd
@@ -151,7 +151,7 @@ def _null(section: Section, net: Network, report: Report) -> None:
     section.notes += found.remarks()
     section.method = (
         f"The {sentences.joined(terms)} {'were' if terms[1:] else 'was'} compared with {n} random "
-        f"networks of the same degrees, in two-sided tests{', adjusted as in Holm' * len(terms[1:])}."
+        f"networks of the same degrees (two-sided{'; adjusted as in Holm' if terms[1:] else ''})."
     )
     section.sources = (sources.HOLM,) if terms[1:] else ()
 
@@ -160,14 +160,13 @@ def _motifs(section: Section, net: Network, report: Report) -> None:
     options: dict[str, Any] = {"level": report.level, "order": "auto", "rng": report.rng}
     census = partial(motifs, net, max_seconds=report.max_seconds, **options)
     try:
-        found = census(4)
+        found = census(max_nodes=4)
     except TooCostly as error:
-        found = census(3)
+        found = census(max_nodes=3)
         report.skipped.append(("Motifs of four nodes", str(error)))
-    caption = (
-        "How often a set of nodes forms exactly each pattern. An open arrowhead marks an interval "
-        "that runs off the scale, and a bar with no point marks a motif that was never seen."
-    )
+    caption = "How often a set of nodes forms exactly each pattern, on a log scale."
+    if any(x.conf_low == 0 for x in found):
+        caption += " An arrowhead means that the interval reaches 0; with no point, none was seen."
     two_mode = net.kind == "bipartite"
     caption += " Circles are rows and squares are columns." * two_mode
     section.pictures.append(Picture(drawing_of(found), caption))
@@ -212,7 +211,7 @@ def _groups(section: Section, net: Network, report: Report) -> None:
         f"Clustering suggests {found.k} groups of nodes{each_side} that link alike. That number is "
         "a description, with no test or interval behind it."
     )
-    caption = "The matrix sorted by group, with lines between the groups."
+    caption = "The matrix sorted by group. Orange marks show where each group ends."
     section.pictures.append(Picture(drawing_of(found), caption))
     sizes = [
         {"group": x["term"], "nodes": x["count"], "share": x["estimate"]} for x in found.rows()
@@ -247,21 +246,11 @@ def _dependence(section: Section, net: Network, report: Report) -> None:
     section.tables.append(Listing(test.rows(), "The test of exchangeability."))
     section.notes += test.remarks()
     section.method = (
-        f"Dependence between edges along an order (Wu, Olhede and Wolfe) was tested with {n} random "
-        "relabellings of the nodes."
+        f"Dependence between edges along an order (Wu, Olhede and Wolfe) was tested with {n} "
+        "random relabellings of the nodes."
     )
     section.sources = (sources.WU,)
-    section.findings.append(
-        {
-            "exchangeable": "There is no clear sign that edges depend on each other in sequence",
-            "sorted": "The nodes seem to be listed in a sorted order, which does not affect the intervals",
-            "unclear": "The order of the nodes matters, for reasons that are unclear; if edges "
-            "depend on each other, the intervals may be too narrow",
-            "dependent": f"Edges depend on each other along the {test.order} order, which the test "
-            "against random networks and the fit of the tail do not allow for",
-        }[test.verdict]
-        + f" ({p_text(test.p_value)})."
-    )
+    section.findings.append(sentences.of_order(test))
     if test.verdict == "dependent":
         fit = fit_dependence(net, test.order, **options)
         limits = sentences.interval(fit, report.level)

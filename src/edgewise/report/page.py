@@ -25,6 +25,8 @@ from edgewise.text import filled_columns, printable, show
 MOST_ROWS = 5000
 _OPEN_ROWS = 20
 """A table with more rows than this starts folded."""
+_SAID_ONCE = ("contrast", "method")
+"""Columns that move to the caption when all rows agree."""
 _HEADINGS = {
     "std_error": "standard error",
     "conf_low": "lower limit",
@@ -126,7 +128,7 @@ def _html(report: Report, title: str, command: str) -> str:
 
     def figure(picture: Picture) -> dict[str, Any]:
         number = next(numbers)
-        svg = render(picture.draw, "svg", f"figure {number}").decode()
+        svg = render(picture.draw, "svg", salt=f"figure {number}", styled=False).decode()
         # matplotlib names its groups alike in every figure, and a page's ids must differ.
         svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
         width = float(re.findall(r'width="([\d.]+)pt"', svg)[0])
@@ -153,7 +155,10 @@ def _html(report: Report, title: str, command: str) -> str:
 def _table(listing: Listing) -> dict[str, Any]:
     rows = listing.rows[:MOST_ROWS]
     keys = filled_columns(rows)
+    same = [key for key in _SAID_ONCE if key in keys and len({x.get(key) for x in rows}) == 1]
+    keys = [key for key in keys if key not in same]
     return {
+        "shared": [f"{key.capitalize()}: {rows[0][key]}." for key in same],
         "headings": [_HEADINGS.get(key, key) for key in keys],
         "numeric": [any(isinstance(row.get(key), Real) for row in rows) for key in keys],
         "rows": [[show(row.get(key)) for key in keys] for row in rows],

@@ -69,8 +69,12 @@ def _differences(canvas: Canvas, items: Sequence[Comparison], *, terms: Any = No
 def _contrasts(canvas: Canvas, items: Sequence[Contrast], *, terms: Any = None) -> None:
     items = forests.chosen(items, [x.term for x in items], terms)
     pairs = [pair for x in items for pair in getattr(x, "pairwise", None) or [x]]
-    rows = [x.rows()[0] | {"term": f"{x.term}: {x.contrast}"} for x in pairs]
-    forests.strips(canvas, rows, "Difference of means, with its interval", 0, None)
+    rows, caption = [x.rows()[0] for x in pairs], "Difference of means, with its interval"
+    if len({x.contrast for x in pairs}) == 1:
+        caption += "\n" + lettering.label(pairs[0].contrast)
+    else:
+        rows = [x | {"statistic": x["term"], "term": f"{x['term']}: {x['contrast']}"} for x in rows]
+    forests.strips(canvas, rows, caption, 0, None)
 
 
 def _by_network(canvas: Canvas, found: Any, *, terms: Any = None, groups: Any = None) -> None:
@@ -188,19 +192,24 @@ def _pyplot_figure(**options: Any) -> Figure:
 
 
 @contextmanager
-def _settings(salt: str) -> Iterator[None]:
+def _settings(salt: str, styled: bool) -> Iterator[None]:
     """Text stays text, and the same figure gives the same bytes."""
-    import matplotlib
+    from matplotlib import style
 
-    own: Any = {"svg.fonttype": "none", "svg.hashsalt": salt, "svg.image_inline": True}
-    with _SAVING, matplotlib.rc_context(own | {"pdf.fonttype": 42, "ps.fonttype": 42}):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from")
-            yield
+    own = {"svg.fonttype": "none", "svg.hashsalt": salt, "svg.image_inline": True}
+    own |= {"pdf.fonttype": 42, "ps.fonttype": 42}
+    with _SAVING, style.context(own, after_reset=not styled), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from")
+        yield
 
 
-def render(draw: Callable[[Canvas], None], form: str, salt: str = "edgewise") -> bytes:
-    """The file of a drawing, made without pyplot. ``salt`` keeps apart the ids of several SVGs."""
+def render(
+    draw: Callable[[Canvas], None], form: str, *, salt: str = "edgewise", styled: bool = True
+) -> bytes:
+    """The file of a drawing, made without pyplot.
+
+    ``salt`` keeps apart the ids of several SVGs. ``styled`` follows the user's matplotlib style.
+    """
     from matplotlib.figure import Figure
 
     canvas, file = Canvas(Figure), io.BytesIO()
@@ -209,7 +218,7 @@ def render(draw: Callable[[Canvas], None], form: str, salt: str = "edgewise") ->
         "pdf": {"CreationDate": None},
     }
     more: dict[str, Any] = {"metadata": undated[form]} if form in undated else {}
-    with _settings(salt):
+    with _settings(salt, styled):
         draw(canvas)
         missing = _letter(canvas.made)
         canvas.made[0].figure.figure.savefig(file, format=form, dpi=300, **more)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from edgewise.fit.dependence import DependenceFit
 from edgewise.fit.tail import TailFit
+from edgewise.inference.comparison import Comparison
+from edgewise.inference.exchangeability import ExchangeabilityTest
 from edgewise.inference.groups import Contrast, GroupComparison
 from edgewise.inference.nulls import NullTest
 from edgewise.report.lettering import number, p_text, percent, span
@@ -40,12 +42,25 @@ _UNEQUAL = {
     "out_heterogeneity": "nodes differ in what they send",
     "in_heterogeneity": "nodes differ in what they receive",
 }
+_ORDERS = {
+    "exchangeable": "There is no clear sign that edges depend on each other in sequence",
+    "sorted": "The nodes seem to be listed in a sorted order, which does not affect the intervals",
+    "unclear": (
+        "The order of the nodes matters, for reasons that are unclear; if edges depend on each "
+        "other, the intervals may be too narrow"
+    ),
+    "dependent": (
+        "Edges depend on each other along the {order} order, which the groups, the tail and the "
+        "test against random networks do not allow for"
+    ),
+}
 _DEGREES = {"all": "degrees", "in": "in-degrees", "out": "out-degrees"}
 
 
 def spoken(term: str) -> str:
     """A statistic's name within a sentence."""
-    return term.replace("_", " ") + (" share" if term in ("butterfly", "checkerboard") else "")
+    name = term.replace("_", "-" if term.startswith(("in_", "out_")) else " ")
+    return name + (" share" if term in ("butterfly", "checkerboard") else "")
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:
@@ -53,7 +68,9 @@ def joined(parts: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def interval(found: Estimate | Contrast | TailFit | DependenceFit, level: float) -> str:
+def interval(
+    found: Estimate | Contrast | Comparison | TailFit | DependenceFit, level: float
+) -> str:
     """``95% interval 1 to 2``."""
     limits = span(found.conf_low, found.conf_high)
     return limits if math.isnan(found.conf_low) else f"{percent(level)} interval {limits}"
@@ -75,17 +92,14 @@ def of_estimate(found: Estimate) -> str | None:
     figures = f"{spoken(found.term)} is {number(found.estimate)} ({interval(found, found.level)})"
     if found.conf_low > 1:
         return f"The {_UNEQUAL[found.term]} by more than chance: {figures}, where 1 means alike."
-    return (
-        f"It is not clear that the {_UNEQUAL[found.term]} by more than chance: {figures}, and the "
-        "interval reaches 1, which means alike."
-    )
+    return f"How much the {_UNEQUAL[found.term]} is uncertain: {figures}, where 1 means alike."
 
 
-def _p_value(test: NullTest | Contrast) -> float:
+def _p_value(test: NullTest | Contrast | Comparison) -> float:
     return test.p_value if test.p_adjusted is None else test.p_adjusted
 
 
-def is_clear(test: NullTest | Contrast, level: float) -> bool:
+def is_clear(test: NullTest | Contrast | Comparison, level: float) -> bool:
     """Whether a test rejects at this level, after any adjustment."""
     return _p_value(test) <= 1 - level + 1e-12
 
@@ -120,28 +134,55 @@ def of_tail(fit: TailFit, side: str) -> str | None:
     return None
 
 
+def of_order(test: ExchangeabilityTest) -> str:
+    """The sentence for the test of whether the order of the nodes matters."""
+    return f"{_ORDERS[test.verdict].format(order=test.order)} ({p_text(test.p_value)})."
+
+
 def of_groups(found: Sequence[GroupComparison], level: float) -> list[str]:
     """A sentence for each clear difference between groups, and one for all the rest."""
+    clear = [_of_difference(one, level) for one in found if is_clear(one, level)]
+    return clear + _of_the_rest(found, "groups", level)
+
+
+def of_two_networks(
+    found: Sequence[Comparison], first: str, second: str, level: float
+) -> list[str]:
+    """The same for two networks."""
+    clear = [f"The {_gap(one, first, second, level)}" for one in found if is_clear(one, level)]
+    return clear + _of_the_rest(found, "two networks", level)
+
+
+def _of_the_rest(found: Sequence[Contrast | Comparison], whom: str, level: float) -> list[str]:
     tested = [one for one in found if not math.isnan(one.p_value)]
-    lines = [_of_difference(one, level) for one in tested if is_clear(one, level)]
-    if unclear := [one for one in tested if not is_clear(one, level)]:
-        least = min(unclear, key=_p_value)
+    if not (unclear := [one for one in tested if not is_clear(one, level)]):
+        return []
+    least, names = min(unclear, key=_p_value), joined([spoken(x.term) for x in unclear], "or")
+    lines = [
+        f"The {whom} do not differ clearly in {names} "
+        f"({'smallest ' * (len(unclear) > 1)}{p_text(least.p_value, least.p_adjusted)}). That "
+        "does not show that they are alike: the intervals say how large a difference could be."
+    ]
+    if hints := [spoken(x.term) for x in unclear if x.p_value <= 1 - level]:
         lines.append(
-            f"The groups do not differ clearly in {joined([spoken(x.term) for x in unclear], 'or')} "
-            f"({'smallest ' * (len(unclear) > 1)}{p_text(least.p_value, least.p_adjusted)}). That "
-            "does not show that they are alike: the intervals say how large a difference could be."
+            f"Tested alone, {joined(hints)} would count as differing; but with {len(tested)} "
+            "statistics tried, that could be chance."
         )
     return lines
 
 
 def _of_difference(found: GroupComparison, level: float) -> str:
-    name, p = spoken(found.term), p_text(found.p_value, found.p_adjusted)
-    if found.pairwise:
-        pairs = [x.contrast for x in found.pairwise if is_clear(x, level)]
-        which = f"The clear contrasts: {'; '.join(pairs)}." if pairs else "No one pair stands out."
-        return f"The groups differ in {name} ({p}). {which}"
-    way = "higher" if found.estimate > 0 else "lower"
+    if not found.pairwise:
+        return f"On average, the {_gap(found, found.levels[0], found.levels[1], level)}"
+    pairs = [x.contrast for x in found.pairwise if is_clear(x, level)]
+    which = f"The clear contrasts: {'; '.join(pairs)}." if pairs else "No one pair stands out."
+    p = p_text(found.p_value, found.p_adjusted)
+    return f"The groups differ in {spoken(found.term)} ({p}). {which}"
+
+
+def _gap(found: Contrast | Comparison, first: str, second: str, level: float) -> str:
+    way, p = "higher" if found.estimate > 0 else "lower", p_text(found.p_value, found.p_adjusted)
     return (
-        f"On average, {name} is {way} in “{found.levels[0]}” than in “{found.levels[1]}” "
+        f"{spoken(found.term)} is {way} in “{first}” than in “{second}” "
         f"(difference {number(found.estimate)}, {interval(found, level)}; {p})."
     )

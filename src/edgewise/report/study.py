@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError
+from edgewise.inference.comparison import compare
 from edgewise.inference.estimation import plan, summary
 from edgewise.inference.groups import compare_groups
 from edgewise.network import Network
@@ -22,6 +23,8 @@ from edgewise.text import counted
 
 Labels = Mapping[str, str] | None
 _IN_ONE_FIGURE = 4
+_MOST_MATRICES = 4
+_ONE_AT_A_TIME = "The p-values are adjusted for the number of statistics; the intervals are not."
 
 
 def analyse(
@@ -35,6 +38,9 @@ def analyse(
     if groups is not None:
         with report.section("Comparison of the groups") as section:
             _comparison(section, kept, terms, report, groups, clusters)
+    elif len(nets) == len(kept) == 2:
+        with report.section("Comparison of the two networks") as section:
+            _two_networks(section, kept, terms, report)
     with report.section("Statistics of each network") as section:
         _statistics(section, kept, terms, report, groups)
 
@@ -68,8 +74,16 @@ def _reading(
         section.findings.append(
             f"Nodes with no link are counted in {counted(padded, 'network')}, which lowers the "
             "density and raises the heterogeneity. If those nodes were not really there, read the "
-            "data again with drop_empty (--drop-empty)."
+            "data again with the option drop_empty."
         )
+    if len(nets) > _MOST_MATRICES:
+        section.pictures.append(Picture(drawing_of(nets), "The size of each network."))
+    else:
+        section.pictures += [
+            Picture(drawing_of(net), f"The matrix of “{name}”, best-linked nodes first.")
+            for name, net in nets.items()
+            if net.n_links
+        ]
     rows = []
     for name, net in nets.items():
         known = {k: x for k, x in metadata.get(name, {}).items() if k != "file" and x != name}
@@ -115,16 +129,30 @@ def _comparison(
     caption = f"{points if clusters else 'Each point is a network.'} A line marks a group's mean."
     section.pictures.append(Picture(drawing_of(found), caption))
     if len(found[0].levels) == 2:
-        caption = (
-            f"Differences between the groups. The {percent(report.level)} intervals hold one at a "
-            "time, while the p-values are adjusted for the number of statistics."
-        )
+        caption = f"Differences between the groups. {_ONE_AT_A_TIME}"
         section.pictures.append(Picture(drawing_of(found, style="forest"), caption))
     section.tables.append(Listing(found.rows(), "Differences between the groups' means."))
     section.notes += found.remarks()
     section.method = (
         f"Groups were compared with the {unit} as the unit. Each p-value is the larger of a "
         "studentised permutation test's and Welch's, adjusted over the statistics as in Holm."
+    )
+    section.sources = (sources.HOLM,)
+
+
+def _two_networks(
+    section: Section, nets: dict[str, Network], terms: list[str], report: Report
+) -> None:
+    (first, a), (second, b) = nets.items()
+    found = compare(a, b, terms, level=report.level, rng=report.rng)
+    section.findings += sentences.of_two_networks(list(found), first, second, report.level)
+    caption = f"“{first}” less “{second}”. {_ONE_AT_A_TIME}"
+    section.pictures.append(Picture(drawing_of(found), caption))
+    section.tables.append(Listing(found.rows(), "Differences between the two networks."))
+    section.notes += found.remarks()
+    section.method = (
+        "The two networks were taken as independent. Each difference's interval was built from "
+        "their own limits, and the p-values were adjusted over the statistics as in Holm."
     )
     section.sources = (sources.HOLM,)
 

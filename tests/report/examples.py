@@ -1,0 +1,89 @@
+"""One example of everything that can be plotted, and names that are hard to show."""
+
+from functools import cache
+
+import numpy as np
+
+import edgewise as ew
+
+AWKWARD = [
+    "<script>alert(1)</script>",
+    "$x^2$ costs $\\bad",
+    "[bold red]Apis[/]",
+    'a & "b" {{ 7*7 }}',
+    "_hidden",
+    "日本の蜂",
+    "نحلة العسل",
+    "bee 🐝",
+]
+
+
+def awkward_web():
+    cells = np.random.default_rng(0).poisson(1.5, (8, 9))
+    columns = [f"{name} 2" for name in AWKWARD] + ["</svg></table>"]
+    return ew.Network(cells, row_names=AWKWARD, column_names=columns)
+
+
+@cache
+def web(seed=0, intensity=1.0):
+    return ew.BEDD(1.5, 1.5, intensity=intensity).sample((14, 20), rng=seed)
+
+
+@cache
+def graph():
+    return ew.CompositeSBM([[0.5, 0.08], [0.08, 0.4]], persistence=0.5).sample(80, rng=1)
+
+
+def arrows():
+    return ew.Network(np.random.default_rng(2).random((30, 30)) < 0.2, "directed")
+
+
+def study(count=12):
+    return {f"site {k}": web(k, 0.4 if k % 2 else 2.0) for k in range(count)}
+
+
+def grouped(statistic, levels=("meadow", "road")):
+    return ew.compare_groups(study(), list(levels) * (12 // len(levels)), statistic, n=199)
+
+
+@cache
+def results():
+    """Each example by name, with the options to plot it with."""
+    summary, blocks = ew.summary(web()), ew.fit_blocks(graph(), 2)
+    three = grouped("density", "abc")
+    plain = {
+        "network": web(),
+        "study": study(),
+        "estimate": summary[0],
+        "test": summary["row_heterogeneity"].test(1),
+        "summary": summary,
+        "list": [ew.estimate(net, "density") for net in study(4).values()],
+        "dict": {"first": summary, "second": ew.summary(web(1))},
+        "across": ew.summary(study(5)),
+        "motifs": ew.motifs(web(), 5),
+        "graphlets": ew.motifs(graph()),
+        "triads": ew.motifs(arrows()),
+        "positions": ew.positions(web()),
+        "comparison": ew.compare(web(), web(1), "density"),
+        "comparisons": ew.compare(web(), web(1), ["density", "closure"]),
+        "groups": three,
+        "contrast": three.pairwise[0],
+        "groups table": grouped(["density", "closure"]),
+        "null": ew.null_test(web(), "closure", n=99),
+        "nulls": ew.null_test(web(), ["density", "butterfly"], n=99),
+        "exchangeability": ew.exchangeability_test(graph(), n=99),
+        "clustering": ew.cluster(graph(), 2),
+        "blocks": blocks,
+        "graphon": ew.fit_graphon(graph()),
+        "bedd": ew.fit_bedd(web()),
+        "tail": ew.fit_tail(np.random.default_rng(1).zipf(2.2, 2000)),
+        "dependence": ew.fit_dependence(graph()),
+    }
+    return {name: (result, {}) for name, result in plain.items()} | {
+        "web": (web(), {"style": "web"}),
+        "degrees": (web(), {"style": "degrees", "model": plain["bedd"], "draws": 39}),
+        "tail with band": (ew.fit_tail(graph()), {"model": blocks, "draws": 39}),
+        "probabilities": (blocks, {"style": "probabilities"}),
+        "contrasts": (three, {"style": "forest"}),
+        "coloured": (plain["across"], {"groups": list("ababa"), "terms": "density"}),
+    }
