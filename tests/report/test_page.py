@@ -112,7 +112,7 @@ def test_too_few_clusters_give_no_claim():
 def test_heterogeneity_is_claimed_only_if_the_interval_leaves_out_one():
     clear, unclear = (Estimate("row_heterogeneity", 2, 0.5, low, 4) for low in (1.1, 1))
     assert "more than chance" in sentences.of_estimate(clear)
-    assert "uncertain" in sentences.of_estimate(unclear)
+    assert "reaches 1" in sentences.of_estimate(unclear)
 
 
 def test_every_named_statistic_is_explained():

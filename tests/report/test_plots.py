@@ -263,3 +263,9 @@ def test_a_written_number_reads_back_to_three_figures(value):
         digits = digits[:-2].rstrip("\u00d7")
         text = f"{digits + '1' if digits in ('', '-') else digits}e{power}"
     assert float(text) == pytest.approx(value, rel=0.0051, abs=1e-320)
+
+
+@pytest.mark.parametrize("name", ["summary", "across", "web", "blocks", "groups table"])
+def test_labels_stay_on_a_figure_that_has_no_layout(name):
+    result, options = results()[name]
+    assert faults([ew.plot(result, Figure().add_subplot(), **options)]) == []

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,8 @@ INK, GREY, PALE = "#222222", "#6b6b6b", "#e3e3e3"
 WIDTH = 6.5
 """Inches: the text width of a page."""
 FIGURE = {"layout": "constrained", "dpi": 150}
+_USUAL_MARGINS = np.array([[-0.65, -0.5], [0.2, 0.3]])
+"""Inches that an ordinary Axes takes for its labels: left and below, then right and above."""
 
 
 def mark_of(index: int) -> dict[str, Any]:
@@ -62,6 +65,30 @@ class Canvas:
                 text.set_fontsize("small")
             ax.set_axisbelow(True)
         return self.made
+
+
+@contextmanager
+def labels_kept_in(ax: Axes | None) -> Iterator[None]:
+    """Where no layout engine will, shrink what is drawn in ``ax`` until its labels have room."""
+    if ax is None or ax.figure.figure.get_layout_engine() or ax.get_subplotspec() is None:
+        yield
+        return
+    from matplotlib.transforms import Bbox, BboxTransform
+
+    figure = ax.figure
+    others, given = set(figure.axes) - {ax}, ax.bbox.frozen()
+    yield
+    ours = [x for x in figure.axes if x not in others]
+    usual = given.get_points() + _USUAL_MARGINS * figure.dpi
+    allowed = usual.clip(*figure.bbox.padded(-4).get_points())
+    taken = Bbox.union([box for x in ours if (box := x.get_tightbbox())]).get_points()
+    moves = (allowed - taken).clip([[0], [-np.inf]], [[np.inf], [0]])
+    smaller = Bbox(given.get_points() + moves)
+    if moves.any() and min(smaller.width / given.width, smaller.height / given.height) > 0.25:
+        shrink = BboxTransform(given, smaller) + figure.transSubfigure.inverted()
+        for x in ours:
+            x.set_position(Bbox(shrink.transform(x.bbox.get_points())))
+            x.set_in_layout(True)  # so that a later tight_layout still places it
 
 
 def _divide(ax: Axes, count: int, rows: int, columns: int) -> list[Axes]:

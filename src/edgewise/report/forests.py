@@ -152,7 +152,7 @@ def forest(
     panels = canvas.panels(len(shown), columns, *size)
     for at, (ax, term) in enumerate(zip(panels, shown, strict=True)):
         numbers = numbers_of([table.get(term, {}) for table in by_term])
-        handles = _forest_panel(ax, numbers, kinds, named, 2 if columns > 2 else 5)
+        handles = _forest_panel(ax, numbers, kinds, named, 2 if columns > 2 else 4)
         words.title(ax, words.label(term))
         if at % columns == 0 and named:
             small = "small" if len(names) <= 24 else "x-small"
@@ -175,6 +175,7 @@ def _forest_panel(
     ax.grid(axis="x", color=PALE, linewidth=0.6)
     positive = numbers[numbers > 0]
     wide = not (numbers < 0).any() and scale_for(positive)[0]
+    wide = wide and bool(np.median(positive) < 0.15 * positive[np.isfinite(positive)].max())
     if set_scale(ax, numbers, ticks + wide, log=wide):
         ax.set_xlabel("log scale", **SMALL)
     for place in places[np.isnan(numbers[0])] if named else ():

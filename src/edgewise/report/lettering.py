@@ -34,11 +34,13 @@ def label(name: object) -> str:
 
 def inches(names: Iterable[object]) -> float:
     """About how wide the widest of these names is in small type."""
-    widths = (
-        sum(2 if unicodedata.east_asian_width(x) in "WF" else 1 + x.isupper() / 4 for x in text)
-        for text in map(label, names)
-    )
-    return 0.066 * max(widths, default=0)
+    return 0.064 * max((sum(map(_breadth, label(name))) for name in names), default=0)
+
+
+def _breadth(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw":
+        return 1.8
+    return 1.25 if letter.isupper() else 1
 
 
 def number(value: float, figures: int = 3) -> str:
@@ -94,18 +96,23 @@ def number_ticks(axis: Axis, most: int = 5, *, whole: bool = False) -> None:
     """At most about ``most`` round numbers along a linear or logarithmic axis, in plain type."""
     from matplotlib import ticker
 
+    from edgewise.report.spacing import Spaced
+
     low, high = sorted(axis.get_view_interval())
     locator: ticker.Locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
     decades = math.log10(high) - math.log10(low) if axis.get_scale() == "log" else 0
     if decades > 0.8:
         steps = (1, 2, 5) if 3 * decades <= most else (1, 3) if decades < 2 else (1,)
         locator = ticker.LogLocator(subs=steps, numticks=most + 2 if steps == (1,) else 99)
-    axis.set_major_locator(locator)
+    powers = decades > 0.8 and (low < 1e-4 or high > 1e5) and steps == (1,)
+
+    def text(x: float, _: object = None) -> str:
+        return _power_of_ten(round(math.log10(x))) if powers and x > 0 else _tick(x, low, high)
+
+    flat = axis is axis.axes.xaxis
+    axis.set_major_locator(Spaced(locator, lambda x: inches([text(x)]) + 0.09 if flat else 0.14))
     axis.set_minor_locator(ticker.NullLocator())
-    if decades > 0.8 and (low < 1e-4 or high > 1e5) and steps == (1,):
-        axis.set_major_formatter(lambda x, _: _power_of_ten(round(math.log10(x))))
-    else:
-        axis.set_major_formatter(lambda x, _: _tick(x, low, high))
+    axis.set_major_formatter(text)
 
 
 def _tick(value: float, low: float, high: float) -> str:

@@ -120,9 +120,12 @@ def named_frame(
         max(n * cell, n * LINE * 1.1 if own else 2.4, 1.2)
         for n, own in zip(shape, names, strict=True)
     )
-    left, below = (words.inches(own) * 0.9 if own else 0.4 for own in names)
+    left, below = (words.inches(own) if own else 0.4 for own in names)
     size = wide + left + 1.3, tall + below + 0.5
-    room = [tall, wide] if canvas.ax is None else list(canvas.room(*size)[::-1])
+    room = [tall, wide]
+    if canvas.ax is not None:
+        width, height = canvas.room(*size)
+        room = [height - max(below - 0.3, 0), width - max(left - 0.3, 0)]
     ax = canvas.panel(*size)
     ax.spines[:].set_visible(True)
     ax.set(xlim=(0, shape[1]), ylim=(shape[0], 0))
@@ -191,7 +194,7 @@ def probabilities(canvas: Canvas, fit: Clustering | BlockFit) -> None:
     two_mode = fit.network.kind == "bipartite"
     ax.set(xlabel="Column group" if two_mode else "Group")
     ax.set(ylabel="Row group" if two_mode else "Group")
-    if (room[0] - 1.6) / n < 0.94 or (room[1] - 0.9) / m < 0.4:
+    if (room[0] - 1.2) / n < 0.9 or (room[1] - 0.9) / m < 0.3:
         return
     shade: Any = ax.images[-1].norm
     for g, h in product(range(m), range(n)):

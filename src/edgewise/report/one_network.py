@@ -96,7 +96,7 @@ def _reading(section: Section, net: Network) -> None:
     weight = "" if net.is_binary else f", of total weight {show(net.total_weight)}"
     line = f"This {net.kind} network has {size} and {counted(net.n_links, 'link')}{weight}."
     if alone := unlinked(net):
-        line += f" The statistics count its {counted(alone, 'node')} with no link."
+        line += f" That includes {counted(alone, 'node')} with no link, kept in the analyses."
     section.findings.append(line)
     section.tables.append(Listing([facts(net)], "The network as it was analysed."))
     section.notes += net.notes

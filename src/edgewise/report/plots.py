@@ -28,7 +28,7 @@ from edgewise.inference.nulls import NullTest
 from edgewise.io.output import check_target, whole_file
 from edgewise.network import Network
 from edgewise.report import curves, distributions, forests, lettering, matrices, motif_plots, webs
-from edgewise.report.canvas import Canvas
+from edgewise.report.canvas import Canvas, labels_kept_in
 from edgewise.results import Result, Table
 from edgewise.ustats.estimates import Estimate, Test
 
@@ -180,8 +180,9 @@ def plot(result: Any, ax: Axes | None = None, **options: Any) -> Axes:
     if ax is not None and not isinstance(ax, Axes):
         raise InputError(f"ax must be one matplotlib Axes, or None; got {ax!r:.80}.")
     canvas = Canvas(_pyplot_figure, ax)
-    _draw(canvas, result, options)
-    _letter(canvas.made)
+    with labels_kept_in(ax):
+        _draw(canvas, result, options)
+        _letter(canvas.made)
     return canvas.made[0] if ax is None else ax
 
 

@@ -92,7 +92,7 @@ def of_estimate(found: Estimate) -> str | None:
     figures = f"{spoken(found.term)} is {number(found.estimate)} ({interval(found, found.level)})"
     if found.conf_low > 1:
         return f"The {_UNEQUAL[found.term]} by more than chance: {figures}, where 1 means alike."
-    return f"How much the {_UNEQUAL[found.term]} is uncertain: {figures}, where 1 means alike."
+    return f"The {figures}. The interval reaches 1, which would mean that all are alike."
 
 
 def _p_value(test: NullTest | Contrast | Comparison) -> float:
@@ -128,7 +128,7 @@ def of_tail(fit: TailFit, side: str) -> str | None:
         return f"The upper tail of the {degrees} is not a pure power law: another form fits better."
     if fit.verdict == "plausible":
         return (
-            f"A power law is plausible, though not proven, for {degrees} of {fit.xmin:,} and more "
+            f"A power law is plausible, though not proven, for the {degrees} from {fit.xmin:,} up "
             f"(exponent {number(fit.estimate)}, {interval(fit, fit.level)})."
         )
     return None

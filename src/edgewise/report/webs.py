@@ -59,7 +59,7 @@ def web(canvas: Canvas, net: Network, *, most: int = MOST_NODES) -> None:
 
 def _check(net: Network) -> None:
     if net.kind != "bipartite":
-        raise InputError(f"A web needs a bipartite network, not a {net.kind} one. Use the matrix.")
+        raise InputError(f"A web is bipartite, and this network is {net.kind}. Use style='matrix'.")
     if net.weight_range[0] < 0 or not net.n_links:
         raise InputError("A web needs links, and no weight below 0. Use style='matrix'.")
 
