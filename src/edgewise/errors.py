@@ -4,7 +4,6 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
 
-
 ALTERNATIVES = ("two-sided", "greater", "less")
 
 

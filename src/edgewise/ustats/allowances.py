@@ -15,7 +15,7 @@ from edgewise.ustats.means import Means
 
 _UNSEEN_EVENTS = -math.log(0.025)
 """The 97.5% upper limit of a Poisson mean when nothing was counted."""
-_SQUARED_WEIGHT = 3.0
+_SQUARED_WEIGHT, _MEAN_WEIGHT = 2.0, 0.7
 """A statistic that multiplies a node's weights together misses far more than a mean does."""
 
 
@@ -65,7 +65,7 @@ class UnseenNode:
         for axis in range(len(means.sides)):
             moved = means.with_scaled_copy(statistic, axis, *self._strongest(axis, power))
             move = scale.forward(statistic.value(moved)) - centre
-            move *= _SQUARED_WEIGHT if means.top_power(statistic, axis) > 1 else 1
+            move *= _SQUARED_WEIGHT if means.top_power(statistic, axis) > 1 else _MEAN_WEIGHT
             moves += [move] if math.isfinite(move) else []
         return -min(moves), max(moves)
 

@@ -62,15 +62,14 @@ def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTer
 
 @lru_cache(maxsize=4096)
 def bending_sides(parts: tuple[Part, ...], profile: Profile) -> str:
-    """The sides on which leaving out two nodes is both cheap and of use: the small ones."""
-    if math.prod(size for _, size in profile.sizes) > _BEND_NODES**2:
+    """The sides of a bipartite network from which leaving out two nodes is cheap and of use."""
+    most_cells = _BEND_NODES**2 if all(sum(part.shape) <= 5 for part in parts) else 2**12
+    if len(profile.sizes) == 1 or math.prod(size for _, size in profile.sizes) > most_cells:
         return ""
     return "".join(
         side
         for axis, (side, size) in enumerate(profile.sizes)
-        if size <= _BEND_NODES
-        and any(part.shape[axis] > 1 for part in parts)
-        and all(sum(part.shape) <= 5 for part in parts)
+        if size <= _BEND_NODES and any(part.shape[axis] > 1 for part in parts)
     )
 
 

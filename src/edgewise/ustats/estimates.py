@@ -20,8 +20,9 @@ from edgewise.ustats.means import Means
 from edgewise.ustats.plan import MOST_SECONDS
 
 METHODS = ("jackknife", "asymptotic")
-_BEND_WEIGHT = 5.0
-"""What curvature adds to a 95% half-width, in quadrature: somewhat over 1.96 squared."""
+_SKEW_WEIGHT, _BEND_WEIGHT, _MOST_SKEW = 2.0, 1.4, 0.55
+"""A small sample understates its own skew, and the log scale overstates it. These, and halving the
+correction on the side that it shortens, were set on simulated networks of all three kinds."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -196,12 +197,11 @@ def _default_interval(
         steps = (x / quantile(0.95, math.inf) for x in allowances.resolution(statistic, means))
         below, above = (math.hypot(error, step) for step in steps)
         return Interval(value, below, above, bounds=bounds)
-    slope, score = scale.slope(value), quantile(0.95, spread.df)
-    bends = [0.0, *jackknife.bends(statistic, means, spread)]
+    error, score = math.sqrt(spread.variance) * scale.slope(value), quantile(0.95, spread.df)
+    skew = jackknife.skew(statistic, means, spread, _BEND_WEIGHT * error * scale.bend(value))
+    skew = min(max(_SKEW_WEIGHT * skew, -_MOST_SKEW), _MOST_SKEW)
     below, above = (
-        math.hypot(
-            math.sqrt(spread.variance) * slope, _BEND_WEIGHT * bend * slope / score, x / score
-        )
-        for bend, x in zip((min(bends), max(bends)), unseen.shifts(statistic, scale), strict=True)
+        math.hypot(error * (1 + max(stretch, stretch / 2)), allowance / score)
+        for stretch, allowance in zip((-skew, skew), unseen.shifts(statistic, scale), strict=True)
     )
     return Interval(value, below, above, spread.df, scale, bounds)

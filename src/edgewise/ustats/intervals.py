@@ -54,6 +54,11 @@ class Scale:
         low, high = self.bounds
         return 1.0 if self.bounds == ANY else 1 / (x - low) + 1 / (high - x)
 
+    def bend(self, x: float) -> float:
+        """The second derivative of `back` over its first: 1 for the log scale, 0 for none."""
+        low, high = self.bounds
+        return (1 / (x - low) - 1 / (high - x)) / self.slope(x)
+
 
 @dataclass(frozen=True)
 class Interval:

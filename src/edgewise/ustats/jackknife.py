@@ -15,6 +15,7 @@ from edgewise.ustats.means import Axes, Means
 from edgewise.ustats.patterns import Part
 
 _LEAST_DF = 8.0
+_Z = 1.96
 _ROUNDING = 1e-13
 
 
@@ -64,25 +65,36 @@ def jackknife(statistic: Statistic, means: Means) -> Spread:
         (x / scale) ** 2 / (size - 1) for x, size in zip(sides, means.sizes, strict=True)
     )
     df = min(normal, max(_LEAST_DF, 2 / max(scatter, 1e-300)))
+    df = max(df * variance / scale, min(df, 3.0))  # a difference is less sure than its parts
     return Spread(variance + _sampling_variance(statistic, means), df, nodes, cell_variance, cells)
 
 
-def bends(statistic: Statistic, means: Means, spread: Spread) -> list[float]:
-    """For each side that is cheap, the curvature of the statistic in the make-up of that side.
+def skew(statistic: Statistic, means: Means, spread: Spread, own_bend: float) -> float:
+    """By what share of the half-width both 95% limits should move up.
 
-    Resampled, the statistic moves by a'e + e'He / 2, with e standard normal and H the centred
-    values without two nodes. tr(H^3) / tr(H^2) is near H's leading eigenvalue, and noise cancels.
+    This is the second-order term of the studentised statistic's Edgeworth expansion,
+    ((2 z^2 + 1) g / 6 + (z^2 + 1) c) / z. Here g is the skewness of the nodes' influences a, and
+    c = a'Ha / 2 is the curvature along them, with H the centred values without two nodes. The
+    interval's scale already supplies ``own_bend``, and stands in where H is too costly.
     """
-    found = []
-    for axes in means.bend_axes.get(statistic, ()):
-        if axes == means.cell_axes and spread.cells is not None:
-            second = spread.cells.reshape(means.net.shape)
-        else:
-            second = cell_terms.centred(left_out(statistic, means, axes), one_mode=True)
-        if (square := float(np.vdot(second, second))) > _ROUNDING * spread.variance:
-            unit = second / math.sqrt(square)
-            found.append(float(np.vdot(unit @ unit, unit)) * math.sqrt(square) / 2)
-    return found
+    variances = [float(x @ x) for x in spread.nodes]
+    error = math.sqrt(sum(variances))
+    units = [x / -error for x in spread.nodes]
+    skewness = sum(float((x * x) @ x) for x in units)
+    curvature, known = 0.0, 0.0
+    if spread.cells is not None and len(units) == 2:
+        curvature = units[0] @ spread.cells.reshape(means.net.shape) @ units[1]
+    for axis, unit in enumerate(units):
+        if (axis, axis) == means.cell_axes and spread.cells is not None:
+            curvature += unit @ spread.cells.reshape(means.net.shape) @ unit / 2
+        elif (axis, axis) in means.bend_axes.get(statistic, ()):
+            second = cell_terms.centred(left_out(statistic, means, (axis, axis)), one_mode=True)
+            curvature += unit @ second @ unit / 2
+        elif any(part.shape[axis] > 1 for part in means.parts_of([statistic])):
+            continue
+        known += variances[axis] / error**2
+    moved = (2 * _Z**2 + 1) * skewness / 6 + (_Z**2 + 1) * curvature / error
+    return float(moved / _Z - _Z * known * own_bend / 2)
 
 
 def asymptotic(statistic: Statistic, means: Means) -> Spread:

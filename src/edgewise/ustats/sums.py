@@ -46,7 +46,7 @@ class Sums:
             self._settle_small_totals()
 
     def _settle_small_totals(self) -> None:
-        if self._magnitudes.max() < _FLOAT_EXACT and self._recoverable:
+        if self._magnitudes.max(initial=0) < _FLOAT_EXACT and self._recoverable:
             self.noise = np.minimum(self.noise, 0.5)
             return
         sizes = np.abs(self.net.weights[self.net.weights != 0], dtype=float)
@@ -62,7 +62,7 @@ class Sums:
         weighted = any(x.op == "link" and x.detail[0] for x in self.plan.nodes)
         low, high = self.net.weight_range if weighted else (0, 1)
         whole = not weighted or (self.net.is_whole and max(-low, high) < 2**63)
-        return self._whole and whole and self._magnitudes.max() < _RECOVERABLE
+        return self._whole and whole and self._magnitudes.max(initial=0) < _RECOVERABLE
 
     @cached_property
     def _modular(self) -> Executor:
@@ -82,7 +82,7 @@ class Sums:
 
     def integers(self, assembly: Assembly) -> np.ndarray:
         """Its rows exactly: as int64, or as Python integers where those would overflow."""
-        if self._magnitudes.max() < _FLOAT_EXACT:
+        if self._magnitudes.max(initial=0) < _FLOAT_EXACT:
             return assembly.evaluate(self.executor).astype(np.int64)
         if not self._recoverable:
             raise InputError("These counts pass 2^110, the limit of exact counting.")
