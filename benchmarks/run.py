@@ -51,13 +51,17 @@ def measure(ours, baseline):
 
 
 def run_area(area, options):
+    table = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # some peers print as they go
     for name, ours, peer, baseline in importlib.import_module(area).cases(options.scale):
         if re.search(options.match, name):
             own, theirs, peak = measure(ours, baseline)
             ratio = theirs / own
             shown = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2g}"
             print(
-                f"| {name} | {own:.3g} | {peak:.0f} | {peer} | {theirs:.3g} | {shown} |", flush=True
+                f"| {name} | {own:.3g} | {peak:.0f} | {peer} | {theirs:.3g} | {shown} |",
+                file=table,
+                flush=True,
             )
 
 

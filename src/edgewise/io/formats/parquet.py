@@ -18,7 +18,7 @@ def parse(source: Source, options: ReadOptions) -> Table:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise InputError("Parquet needs pyarrow: pip install 'edgewise[parquet]'.") from None
+        raise InputError("Parquet needs the parquet extra. Run: pip install pyarrow") from None
 
     with parsing("Parquet"):
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(source.data))
