@@ -8,15 +8,15 @@ from edgewise.io import scan_loops as loops
 from edgewise.io.cells import to_numbers
 from edgewise.io.groups import encode
 from edgewise.io.table import Fields, Request
-from edgewise.parallel import chunked_map
+from edgewise.parallel import chunked_map, spans
 
 _CHUNK_BYTES = 2**22
 
 
 def scan(data: bytes, start: int, separator: str, request: Request) -> Fields | int:
     """The columns asked for, or where a line starts that needs a closer look."""
-    chunks = _chunks(data, start)
-    sizes = [int(np.count_nonzero(chunk == ord("\n"))) for _, chunk in chunks]
+    chunks, text = _chunks(data, start), np.frombuffer(data, np.uint8)
+    sizes = chunked_map(lambda x: int(np.count_nonzero(x[1] == ord("\n"))), chunks)
     firsts = np.cumsum([0, *sizes]).tolist()
     slots = np.full(request.width, loops.SKIP)
     slots[request.names] = np.arange(len(request.names))
@@ -27,15 +27,14 @@ def scan(data: bytes, start: int, separator: str, request: Request) -> Fields | 
 
     def read_chunk(k: int) -> tuple[int, int]:
         (offset, chunk), span = chunks[k], slice(firsts[k], firsts[k + 1])
-        own, values = np.empty((len(names), sizes[k]), np.int64), weights[span]
+        values = weights[span]
         unread = np.zeros(len(values), np.int64)
         marks = ord(separator), ord(request.decimal)
-        count, snag = loops.split_lines(chunk, *marks, slots, own, values, unread, offset)
+        count, snag = loops.split_lines(chunk, *marks, slots, names, values, unread, (offset, span.start))
         if snag >= 0:
             return count, offset + snag
-        names[:, span] = own
         left = np.flatnonzero(unread)
-        cells = _texts(data, unread[left])
+        cells = _texts(loops.gather(text, unread[left])[0])
         values[left] = to_numbers(cells, request.decimal, separator)
         for at, cell in zip(left.tolist(), cells, strict=True):
             inexact = cell.lstrip("-").isdecimal() and 2**53 <= abs(values[at]) < 2**62
@@ -54,9 +53,11 @@ def scan(data: bytes, start: int, separator: str, request: Request) -> Fields | 
             if len(weights):
                 weights[total : total + count] = weights[first : first + count]
         total += count
-    codes = [column[:total] for column in names]
-    labels = _intern(data, codes) if any(column.min(initial=0) < 0 for column in codes) else None
-    return Fields(codes, labels, None if request.weight is None else weights[:total])
+    codes, labels = names[:, :total], None
+    if codes.min(initial=0) < 0:
+        flat, labels = _intern(text, codes.ravel())
+        codes = flat.reshape(codes.shape)
+    return Fields(list(codes), labels, None if request.weight is None else weights[:total])
 
 
 def _chunks(data: bytes, start: int) -> list[tuple[int, np.ndarray]]:
@@ -70,28 +71,26 @@ def _chunks(data: bytes, start: int) -> list[tuple[int, np.ndarray]]:
     return chunks
 
 
-def _texts(data: bytes, spans: np.ndarray) -> list[str]:
-    starts, lengths = np.divmod(spans, 2**loops.LENGTH_BITS)
-    places = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
-    return [data[a:b].decode().replace('""', '"').strip() for a, b in places]
+def _texts(gathered: np.ndarray) -> list[str]:
+    return list(map(str.strip, gathered.tobytes().decode().replace('""', '"').split("\n")[:-1]))
 
 
-def _intern(data: bytes, columns: list[np.ndarray]) -> list[str]:
-    """Turn the columns into codes in place, and give the name of each code."""
-    text, firsts, known = np.frombuffer(data, np.uint8), np.empty(2**12, np.int64), 0
-    for column in columns:
-        at = 0
-        while at < len(column):
-            if known == len(firsts):
-                firsts = np.resize(firsts, 4 * known)
-            table = np.zeros(2 * len(firsts), np.int64)
-            at, known = loops.intern(text, column, at, table, firsts, known)
-    firsts = firsts[:known]
-    texts = iter(_texts(data, -firsts[firsts < 0]))
-    labels = [next(texts) if first < 0 else str(first) for first in firsts.tolist()]
-    if len(set(labels)) == known:
-        return labels
+def _intern(text: np.ndarray, names: np.ndarray, salt: int = 1) -> tuple[np.ndarray, list[str]]:
+    """A code for each name, and the name of each code. Equal hashes are checked byte by byte."""
+    import pandas as pd
+
+    hashed, pieces = np.empty_like(names), [slice(*span) for span in spans(len(names), 2**14)]
+    chunked_map(lambda at: loops.digests(text, names[at], salt, hashed[at]), pieces)
+    codes, distinct = pd.factorize(hashed)
+    del hashed
+    firsts = loops.first_of_each(names, codes, len(distinct))
+    known, starts = loops.gather(text, np.maximum(-firsts, 0))
+    if not all(chunked_map(lambda x: loops.all_match(text, names[x], codes[x], known, starts), pieces)):
+        return _intern(text, names, salt + 1)
+    labels = _texts(known)
+    for code in np.flatnonzero(firsts >= 0).tolist():
+        labels[code] = str(firsts[code])
+    if len(set(labels)) == len(labels):
+        return codes, labels
     merged = encode([labels])  # 7 and "7" are one name
-    for column in columns:
-        column[:] = merged.codes[0][column]
-    return list(merged.labels or ())
+    return merged.codes[0][codes], list(merged.labels or ())

@@ -25,14 +25,16 @@ def split_lines(
     names: np.ndarray,
     weights: np.ndarray,
     unread: np.ndarray,
-    offset: int,
+    origin: tuple[int, int],
 ) -> tuple[int, int]:
-    """Put each column where ``slots`` says. ``data`` ends in a newline and starts at ``offset``.
+    """Put each column where ``slots`` says. ``data`` ends in a newline.
+
+    ``origin`` is where it starts in the file, and its first record's place in ``names``.
 
     Returns the number of records, and the start of the first irregular line or -1. A weight that
     is not simply a number is left to the caller, as a span in ``unread``.
     """
-    spaced, width = separator == _SPACE, len(slots)
+    (offset, first), spaced, width = origin, separator == _SPACE, len(slots)
     needed = width
     while not spaced and slots[needed - 1] == SKIP:
         needed -= 1
@@ -55,8 +57,8 @@ def split_lines(
         column = 0
         while True:
             start, value = at, 0
-            while 0 <= data[at] - _ZERO <= 9:
-                value = 10 * value + (data[at] - _ZERO)
+            while _ZERO <= data[np.uint64(at)] <= _ZERO + 9:
+                value = 10 * value + (data[np.uint64(at)] - _ZERO)
                 at += 1
             stop = at
             plain = 0 < stop - start <= 18 and (data[start] != _ZERO or stop - start == 1)
@@ -70,7 +72,7 @@ def split_lines(
             if slot >= 0:
                 if stop == start:
                     return count, line
-                names[slot, count] = value if plain else -span
+                names[np.uint64(slot), np.uint64(first + count)] = value if plain else -span
             elif slot == WEIGHT:
                 weights[count] = value if plain else _number(data, start, stop, mark)
                 if not abs(weights[count]) < 2.0**53:
@@ -167,44 +169,57 @@ def _quotient(whole: int, rest: float, power: float) -> float:
 
 
 @jit
-def intern(
-    data: np.ndarray, names: np.ndarray, at: int, table: np.ndarray, firsts: np.ndarray, known: int
-) -> tuple[int, int]:
-    """Replace names by codes, from ``at`` until ``firsts``, each code's first name, is full.
+def digests(data: np.ndarray, names: np.ndarray, salt: int, out: np.ndarray) -> None:
+    """A plain id as itself, and any other name as a negative hash of its bytes."""
+    for k in range(len(names)):
+        digest = names[k]
+        if digest < 0:
+            start, length = -digest >> LENGTH_BITS, -digest & _LENGTH_MASK
+            digest = salt
+            for byte in data[start : start + length]:
+                digest = (digest ^ byte) * 6364136223846793005
+                digest ^= (digest >> 32) & 0xFFFFFFFF
+            digest |= -(2**63)
+        out[k] = digest
 
-    ``table`` is an open hash table, empty on entry, whose entries hold 31 bits of a name's hash
-    above its code plus 1. Returns where it stopped, and the number of codes.
-    """
-    mask = len(table) - 1
-    for k in range(-known, len(names) - at):
-        name = firsts[k + known] if k < 0 else names[at + k]
-        start, length = -name >> LENGTH_BITS, -name & _LENGTH_MASK
-        digest = name
-        if name < 0:
-            digest = length
-            for byte in range(start, start + length):
-                digest = (digest ^ data[byte]) * 1099511628211
-        digest = (digest ^ (digest >> 29)) * 6364136223846793005
-        tag, place = (digest >> 33) & 0x7FFFFFFF, (digest ^ (digest >> 32)) & mask
-        while table[place]:
-            if table[place] >> 32 == tag:
-                first = firsts[(table[place] & 0xFFFFFFFF) - 1]
-                same = first == name
-                if name < 0 and first < 0 and -first & _LENGTH_MASK == length:
-                    same, shift = True, (-first >> LENGTH_BITS) - start
-                    for byte in range(start, start + length):
-                        same &= data[byte] == data[byte + shift]
-                if same:
-                    break
-            place = (place + 1) & mask
-        if k < 0:
-            table[place] = (tag << 32) + k + known + 1
-            continue
-        if not table[place]:
-            if known == len(firsts):
-                return at + k, known
-            firsts[known] = name
+
+@jit
+def first_of_each(names: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
+    """The first name with each code, where codes are numbered as they appear."""
+    firsts, known = np.empty(count, np.int64), 0
+    for k in range(len(codes)):
+        if codes[k] == known:
+            firsts[known] = names[k]
             known += 1
-            table[place] = (tag << 32) + known
-        names[at + k] = (table[place] & 0xFFFFFFFF) - 1
-    return len(names), known
+    return firsts
+
+
+@jit
+def gather(data: np.ndarray, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of the spans, each followed by a newline, and where each starts."""
+    starts = np.zeros(len(spans) + 1, np.int64)
+    for k in range(len(spans)):
+        starts[k + 1] = starts[k] + (spans[k] & _LENGTH_MASK) + 1
+    out = np.full(starts[-1], _NEWLINE, np.uint8)
+    for k in range(len(spans)):
+        for byte in range(spans[k] & _LENGTH_MASK):
+            out[starts[k] + byte] = data[(spans[k] >> LENGTH_BITS) + byte]
+    return out, starts
+
+
+@jit
+def all_match(
+    data: np.ndarray, names: np.ndarray, codes: np.ndarray, known: np.ndarray, starts: np.ndarray
+) -> bool:
+    """Whether each name is spelt as the ``known`` name of its code."""
+    places = starts[codes]  # in a pass of its own, these cache misses overlap
+    ends = known[np.minimum(places + (-names & _LENGTH_MASK), len(known) - 1)]
+    differ = 0
+    for k in range(len(names)):
+        if names[k] < 0:
+            if ends[k] != _NEWLINE:
+                return False
+            start, place = np.uint64(-names[k] >> LENGTH_BITS), np.uint64(places[k])
+            for byte in range(np.uint64(-names[k] & _LENGTH_MASK)):
+                differ |= data[start + byte] ^ known[place + byte]
+    return differ == 0
