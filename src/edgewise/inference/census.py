@@ -195,7 +195,7 @@ def positions(
         return plan, (plan, means, sides)
 
     _, (plan, means, sides) = _affordable(net, max_nodes, planned, max_seconds)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), plan.threads():
         sums = Sums(net, plan, means.assembly(""))
         found = [sums.integers(side.assembly).T // side.repeats for side in sides]
     total = sum(len(side.columns) for side in sides)

@@ -30,7 +30,9 @@ def scan(data: bytes, start: int, separator: str, request: Request) -> Fields | 
         values = weights[span]
         unread = np.zeros(len(values), np.int64)
         marks = ord(separator), ord(request.decimal)
-        count, snag = loops.split_lines(chunk, *marks, slots, names, values, unread, (offset, span.start))
+        count, snag = loops.split_lines(
+            chunk, *marks, slots, names, values, unread, (offset, span.start)
+        )
         if snag >= 0:
             return count, offset + snag
         left = np.flatnonzero(unread)
@@ -85,7 +87,9 @@ def _intern(text: np.ndarray, names: np.ndarray, salt: int = 1) -> tuple[np.ndar
     del hashed
     firsts = loops.first_of_each(names, codes, len(distinct))
     known, starts = loops.gather(text, np.maximum(-firsts, 0))
-    if not all(chunked_map(lambda x: loops.all_match(text, names[x], codes[x], known, starts), pieces)):
+    if not all(
+        chunked_map(lambda x: loops.all_match(text, names[x], codes[x], known, starts), pieces)
+    ):
         return _intern(text, names, salt + 1)
     labels = _texts(known)
     for code in np.flatnonzero(firsts >= 0).tolist():

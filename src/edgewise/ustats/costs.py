@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from edgewise.ustats import expressions as ex
 from edgewise.ustats.conditioning import conditioned
-from edgewise.ustats.dense import STREAM_CELLS, is_link_product
+from edgewise.ustats.dense import STREAM_CELLS
 from edgewise.ustats.expressions import Node
-from edgewise.ustats.sparse import BLOCK_ENTRIES, counts_four_cliques
+from edgewise.ustats.sparse import BLOCK_ENTRIES, counts_four_cliques, mask_of
 
 _CALL, _SPARSE_CALL = 2e-6, 6e-5
-_CELL, _MULTIPLY_ADD, _WORD = 7e-10, 5e-11, 3e-10
+_CELL, _MULTIPLY_ADD, _BIT = 7e-10, 5e-11, 2e-12
 _ENTRY, _WEDGE, _PRODUCT_ENTRY = 2e-9, 2e-9, 1e-8
 
 
@@ -97,8 +97,8 @@ class DenseCost(Cost):
             self._condition(node, far=False)
         elif self.bits and ex.counts_four_cycles(node):
             data = self.cells(node.args[0])
-            self.seconds_by["bit sets"] += data * (cells / 128 * _WORD + _CELL)
-        elif is_link_product(node) and self.cells(node.args[0]) > STREAM_CELLS:
+            self.seconds_by["bit sets"] += data * (cells * self.profile.density * _BIT + _CELL)
+        elif ex.is_link_product(node) and self.cells(node.args[0]) > STREAM_CELLS:
             self.seconds_by["matrix-vector products"] += self.cells(node.args[0]) * _CELL
             self.add(node.args[1:])
         elif node.op == "path":
@@ -118,6 +118,7 @@ class SparseCost(Cost):
     def __init__(self, profile: Profile, compiled: bool) -> None:
         super().__init__(profile)
         self.compiled = compiled
+        self._sampled: set[Node] = set()
 
     def _entries(self, node: Node) -> float:
         if node.op == "path":
@@ -151,11 +152,15 @@ class SparseCost(Cost):
             self.seconds_by["sparse products"] += _SPARSE_CALL + self._entries(matrix) * _ENTRY
             for x in node.args:
                 if self.compiled and x.op == "path" and ex.on_links(node):
-                    self._sample(x)
+                    self._sample(x, mask_of(node))
                 else:
                     self.add([x])
 
-    def _sample(self, product: Node) -> None:
+    def _sample(self, product: Node, mask: Node) -> None:
+        sampled = ex.times(mask, product)
+        if self._sampled & {sampled, ex.transpose(sampled)}:
+            return
+        self._sampled.add(sampled)
         if ex.on_links(product.args[0]) and not ex.on_links(product.args[-1]):
             product = ex.transpose(product)
         left = ex.path(*product.args[:-2])

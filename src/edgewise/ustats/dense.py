@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,8 @@ from edgewise.ustats import expressions as ex
 from edgewise.ustats.executor import Executor
 from edgewise.ustats.expressions import Node
 
-STREAM_CELLS = 2**18
-"""Above this size, matrix-vector products read the weights in blocks and copy nothing whole."""
-_BLOCK_CELLS = 2**15
-_BLOCKS_A_PIECE = 16
-
-
-def is_link_product(node: Node) -> bool:
-    """Whether ``node`` is a power of the weights times a vector."""
-    return node.op == "apply" and node.args[0].op == "link"
+STREAM_CELLS = 2**19
+"""Above this size, matrix-vector products are worth a compiled pass over the weights."""
 
 
 class DenseExecutor(Executor):
@@ -52,62 +45,42 @@ class DenseExecutor(Executor):
     def _inner(self, sizes: Mapping[str, int]) -> DenseExecutor:
         return DenseExecutor(None, sizes, self.small, self.dtype)
 
-    def prepare(self, nodes: Iterable[Node]) -> None:
-        nodes = list(nodes)
-        if self.weights.size > STREAM_CELLS:
-            for _, level in groupby(sorted(filter(is_link_product, nodes), key=_round), _round):
-                self._stream(list(level))
-        super().prepare(nodes)
+    def multiply_together(self, products: list[Node]) -> None:
+        """Of large weights, in one pass that copies nothing whole."""
+        if self.weights.size <= STREAM_CELLS or self.dtype is not np.float64:
+            return
+        from edgewise.ustats.dense_loops import products as loop
 
-    def _stream(self, products: list[Node]) -> None:
-        """All these matrix-vector products in one pass over the weights."""
-        groups: dict[tuple[int, bool], list[Node]] = {}
-        for node in products:
-            power, direction = node.args[0].detail
-            groups.setdefault((power, direction < 0), []).append(node)
-        vectors = {key: np.array([self.value(x.args[1]) for x in g]) for key, g in groups.items()}
-        m, n = self.weights.shape
-        height = max(1, _BLOCK_CELLS // n)
+        turned = self.weights.flags.f_contiguous
+        weights = self.weights.T if turned else self.weights
+        back = [node for node in products if (node.args[0].detail[1] < 0) != turned]
+        forth = [node for node in products if node not in back]
 
-        def piece(span: tuple[int, int]) -> dict[tuple[int, bool], Any]:
-            found: dict[tuple[int, bool], Any] = {key: 0 if key[1] else [] for key in groups}
-            for start in range(*span, height):
-                rows = slice(start, min(start + height, span[1]))
-                raised = self._raised(self.weights[rows], {power for power, _ in groups})
-                for key, stacked in vectors.items():
-                    if key[1]:
-                        found[key] += stacked[:, rows] @ raised[key[0]]
-                    else:
-                        found[key].append(raised[key[0]] @ stacked.T)
-            return found
+        def stacked(nodes: list[Node], length: int) -> tuple[np.ndarray, np.ndarray]:
+            vectors = np.array([self.value(node.args[1]) for node in nodes]).reshape(-1, length)
+            return np.array([node.args[0].detail[0] for node in nodes], int), vectors
 
-        pieces = chunked_map(piece, spans(m, max(height * _BLOCKS_A_PIECE, m // 16)))
-        for key, group in groups.items():
-            if key[1]:
-                results: Any = sum(found[key] for found in pieces)
-            else:
-                results = np.concatenate([x for found in pieces for x in found[key]]).T.copy()
-            self.known.update(zip(group, results, strict=True))
+        m, n = weights.shape
+        out = np.empty((len(forth), m))
+        operands = (*stacked(forth, n), out, *stacked(back, m))
+        pieces = spans(m, max(-(-STREAM_CELLS // n), m // 8))
+        shares = chunked_map(lambda span: loop(weights, *operands, span), pieces)
+        self.known.update(zip(forth + back, [*out, *sum(shares[1:], shares[0])], strict=True))
 
-    def _raised(self, block: np.ndarray, powers: set[int]) -> dict[int, np.ndarray]:
-        raised = {power: self.powers(block, power) for power in {min(k, 1) for k in powers}}
-        for power in range(2, max(powers) + 1):
-            raised[power] = raised[power - 1] * raised[1]
-        return raised
+    @cached_property
+    def _packed(self) -> tuple[np.ndarray, np.ndarray]:
+        from edgewise.ustats.bitsets import pack
+
+        return pack(self.weights)
 
     def _apply(self, node: Node) -> np.ndarray:
         if self.bits and ex.counts_four_cycles(node):
             from edgewise.ustats.bitsets import closed_four_walks
 
-            weights = self.weights.T if node.sides[0] == "c" else self.weights
-            return closed_four_walks(weights).astype(self.dtype)
+            packed = self._packed[::-1] if node.sides[0] == "c" else self._packed
+            return closed_four_walks(*packed).astype(self.dtype)
         matrix, vector = node.args
         if matrix.op == "times" and vector.op == "ones":
             first, last = ex.times(*matrix.args[:-1]), matrix.args[-1]
             return np.einsum("ij,ij->i", self.value(first), self.value(last))
         return super()._apply(node)
-
-
-def _round(node: Node) -> int:
-    """How many passes over the weights must come before this product."""
-    return is_link_product(node) + max(map(_round, node.args), default=0)

@@ -135,9 +135,9 @@ def from_means(
 ) -> Estimates:
     """Carry out a plan from `plan_means`."""
     level = check_level(level)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), means.plan.threads():
         unseen = allowances.UnseenNode(means.run(rng, max_seconds))
-        found = [_estimate(statistic, means, unseen, level) for statistic in statistics]
+        found = means.each(lambda x: _estimate(x, means, unseen, level), statistics)
         estimates, spreads = zip(*found, strict=True)
         if len(estimates) == 1:
             return Estimates(estimates, covariance=np.array([[estimates[0].std_error ** 2]]))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import groupby
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -21,13 +23,17 @@ class Executor:
         self.sizes, self.small, self.dtype = sizes, small, dtype
         self.known: dict[Node, Any] = {}
         self._matrices: dict[Node, tuple[Any, int]] = {}
-        self._bytes = 0
+        self._bytes, self._lock = 0, RLock()
 
     def value(self, node: Node) -> Any:
         """The number, vector or matrix that ``node`` stands for. Do not write to it."""
         found = self.known.get(node)
         if found is not None:
             return found
+        with self._lock:
+            return self._compute(node)
+
+    def _compute(self, node: Node) -> Any:
         if len(node.sides) < 2:
             found = self.known[node] = getattr(self, "_" + node.op)(node)
             return found
@@ -46,7 +52,17 @@ class Executor:
 
     def prepare(self, nodes: Iterable[Node]) -> None:
         """Compute together those of ``nodes`` that are cheaper together than one by one."""
-        self.condition([node for node in nodes if node.op == "core" and node not in self.known])
+        nodes = [node for node in nodes if node not in self.known]
+        self.condition([node for node in nodes if node.op == "core"])
+        for _, alike in groupby(
+            sorted(filter(ex.is_link_product, nodes), key=ex.passes), ex.passes
+        ):
+            if products := [node for node in alike if node not in self.known]:
+                self.multiply_together(products)
+
+    def multiply_together(self, products: list[Node]) -> None:
+        """Compute into ``known`` these products of the weights and a vector, if that is quicker."""
+        raise NotImplementedError
 
     def matrix(self, node: Node) -> Any:
         """Compute a link matrix, an elementwise product or a path."""

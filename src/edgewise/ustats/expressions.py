@@ -154,6 +154,17 @@ def plain_steps(node: Node) -> int:
     return 0
 
 
+def is_link_product(node: Node) -> bool:
+    """Whether ``node`` is a power of the weights times a vector."""
+    return node.op == "apply" and node.args[0].op == "link"
+
+
+@cache
+def passes(node: Node) -> int:
+    """How many such products must be made in turn to reach ``node``."""
+    return is_link_product(node) + max(map(passes, node.args), default=0)
+
+
 def counts_four_cycles(node: Node) -> bool:
     """Whether ``node`` is the vector of closed walks of four steps from each node."""
     if node.op != "apply" or node.args[1].op != "ones":

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from edgewise.parallel import spans
 from edgewise.ustats import cell_terms
 from edgewise.ustats.cell_terms import CellTerm
 from edgewise.ustats.kernels import Kernel, Statistic
@@ -179,18 +181,22 @@ def covariance(spreads: list[Spread | None]) -> np.ndarray:
     known = [k for k, spread in enumerate(spreads) if spread is not None]
     if not (kept := [spread for spread in spreads if spread is not None]):
         return result
-    sides = [np.array(side) for side in zip(*(s.nodes for s in kept), strict=True)]
-    joint = np.sum([side @ side.T for side in sides], axis=0)
+    joint: Any = sum(_gram(side) for side in zip(*(s.nodes for s in kept), strict=True))
     shared = _correlation(joint)
     if exact := [k for k, s in enumerate(kept) if s.cells is not None]:
-        cells = np.array([kept[k].cells for k in exact])
-        shared[np.ix_(exact, exact)] = _correlation(cells @ cells.T)
+        shared[np.ix_(exact, exact)] = _correlation(_gram([kept[k].cells for k in exact]))
     variances = np.array([s.variance for s in kept])
     taken = np.sqrt(np.clip(np.diag(joint) - variances, 0, None))
     values, vectors = np.linalg.eigh(_correlation(joint - shared * np.outer(taken, taken)))
     correlation = _correlation((vectors * np.clip(values, 0, None)) @ vectors.T)
     result[np.ix_(known, known)] = correlation * np.outer(np.sqrt(variances), np.sqrt(variances))
     return result
+
+
+def _gram(vectors: Sequence[Any]) -> Any:
+    """All their inner products, a cache's worth at a time."""
+    blocks = (np.array([x[a:b] for x in vectors]) for a, b in spans(len(vectors[0]), 2**13))
+    return sum(block @ block.T for block in blocks)
 
 
 def _correlation(matrix: np.ndarray) -> np.ndarray:

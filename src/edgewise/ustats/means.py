@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from edgewise.errors import InputError
 from edgewise.network import Network
-from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.parallel import ANALYSIS_SEED, Seed, chunked_map
 from edgewise.ustats import cell_terms
 from edgewise.ustats.assembly import Assembly, by_degree, holding
 from edgewise.ustats.cell_terms import CellTerm
@@ -24,6 +24,8 @@ from edgewise.ustats.patterns import Part, sides_of
 from edgewise.ustats.plan import MOST_SECONDS, SMALL_CELLS, TooCostly, make_plan, rough_profile
 from edgewise.ustats.sums import Sums
 
+_THREADED_NODES = 2**16
+T = TypeVar("T")
 Axes = tuple[int, ...]
 """The side of each node that is left out: 0 for rows or one-mode nodes, 1 for columns."""
 
@@ -82,6 +84,17 @@ class Means:
         }
         self.of = {kernel: self._mean(kernel) for kernel in kernels}
         return self
+
+    def each(self, function: Callable[[Statistic], T], statistics: Sequence[Statistic]) -> list[T]:
+        """``function`` of each statistic: on a large network side by side, once all sums are made."""
+        if sum(self.sizes) < _THREADED_NODES or self._pair_parts or self.visited:
+            return [function(statistic) for statistic in statistics]
+        for axis in range(len(self.sides) if self.parts else 0):
+            self.held(self.parts[0], axis)
+        for statistic in self._using(CellTerm.LINEAR, CellTerm.PARTIAL):
+            for node in self.square_sum(statistic).nodes():
+                self.sums.executor.value(node)
+        return chunked_map(np.errstate(all="ignore")(function), statistics)
 
     def shape(self, statistic: Statistic) -> tuple[int, ...]:
         """The most nodes that any of its kernels takes from each side."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -24,12 +25,13 @@ from edgewise.ustats.patterns import sides_of
 from edgewise.ustats.sparse import SparseExecutor
 from edgewise.ustats.twins import TwinExecutor, Twins, class_sizes, find_twins
 from edgewise.ustats.twins import counted as on_twins
+from edgewise.workers import one_blas_thread
 
 MOST_SECONDS = 600.0
 MOST_BYTES = 2**31
 SMALL_CELLS = 2**17
 """Up to this size a network is simply held dense, however it came."""
-_TWINS_WORTH = 0.2
+_TWINS_WORTH, _THREADS_WORTH = 0.2, 0.005
 _COMPILER_WORTH = 0.01
 """Compiled loops are used only where the work without them costs more seconds than this."""
 
@@ -84,6 +86,11 @@ class Plan:
             f"{MOST_BYTES / 1e6:,.0f} MB."
         )
 
+    def threads(self) -> AbstractContextManager[None]:
+        """Around the work. BLAS's idle threads spin, so they are kept only where BLAS dominates."""
+        mostly_blas = 2 * self.cost.seconds_by.get("BLAS", 0) > self.seconds
+        return nullcontext() if mostly_blas or self.seconds < _THREADS_WORTH else one_blas_thread
+
     def start(self, net: Network, dtype: type = np.float64) -> Executor:
         """An executor for ``net``, with the work that is best done in batches already done."""
         sizes, small = dict(self.cost.profile.sizes), self.cost.small
@@ -125,10 +132,16 @@ def rough_profile(net: Network) -> Profile:
     return Profile(sizes_of(net), min(1.0, _rounded(links / max(cells, 1))))
 
 
+def _column_degrees(net: Network) -> np.ndarray:
+    if net.kind == "undirected":
+        return np.diff(net.matrix.indptr)
+    return np.bincount(net.matrix.indices, minlength=net.shape[1])
+
+
 def _full_profile(net: Network) -> Profile:
     matrix = net.matrix
     if sparse.issparse(matrix):
-        degrees = [np.diff(matrix.indptr), np.bincount(matrix.indices, minlength=net.shape[1])]
+        degrees = [np.diff(matrix.indptr), _column_degrees(net)]
     else:
         degrees = [np.count_nonzero(matrix, axis=axis) for axis in (1, 0)]
     links = max(float(degrees[0].sum()), 1.0)
@@ -142,11 +155,8 @@ def _full_profile(net: Network) -> Profile:
 def make_plan(net: Network, needs: Sequence[Assembly | Node], *, dense: bool = False) -> Plan:
     """The cheapest way to compute ``needs``; ``dense`` insists on dense storage."""
     plan = _plan_storage(net, tuple(needs), dense)
-    if (
-        dense
-        or net.kind != "bipartite"
-        or plan.is_affordable(_TWINS_WORTH + 2e-7 * net.weights.size)
-    ):
+    worth = _TWINS_WORTH + 2e-7 * net.weights.size + plan.cost.seconds_by.get("wedge counting", 0)
+    if dense or net.kind != "bipartite" or plan.is_affordable(worth):
         return plan
     if any(x.op == "link" and x.detail[0] for x in plan.nodes) or not (twins := find_twins(net)):
         return plan

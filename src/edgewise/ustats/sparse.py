@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from edgewise.parallel import chunked_map
 from edgewise.ustats import conditioning
 from edgewise.ustats import expressions as ex
 from edgewise.ustats.dense import DenseExecutor
@@ -18,6 +19,7 @@ from edgewise.ustats.expressions import Node
 
 BLOCK_ENTRIES = 2**23
 """Entries of a product that are held at one time."""
+_THREADED_LINKS = 2**19
 
 
 def counts_four_cliques(node: Node) -> bool:
@@ -62,7 +64,7 @@ class SparseExecutor(Executor):
             operands = [ex.times(mask, x) if x.op == "path" else x for x in rest]
         else:
             operands = list(node.args)
-        return reduce(lambda a, b: a.multiply(b), map(self.value, operands))
+        return reduce(_multiply, map(self.value, operands))
 
     def _by_rows(self, node: Node) -> Any:
         """The value as CSR; the transpose of the weights is sorted out only once."""
@@ -84,7 +86,7 @@ class SparseExecutor(Executor):
             return self._by_rows(node) if whole else self._by_rows(node)[rows]
         heads = node.args if node.op == "times" else (ex.path(*node.args[:-2]),)
         found = {x: self.value(x) if whole else self._rows(x, rows) for x in set(heads)}
-        head = reduce(lambda a, b: a.multiply(b), (found[x] for x in heads))
+        head = reduce(_multiply, (found[x] for x in heads))
         if node.op == "times":
             return head.tocsr()
         return self._scaled(head.tocsr(), node.args[-2]) @ self._by_rows(node.args[-1])
@@ -121,7 +123,7 @@ class SparseExecutor(Executor):
 
             one_mode = product.sides[0] == product.sides[1]
             walks = three_walks_on_links(self.weights, None if one_mode else self.flipped())
-            on_links = _with_values(self.weights, walks.astype(self.dtype))
+            on_links = _with_values(self.weights, walks.astype(self.dtype, copy=False))
             return on_links.T if mask.detail[1] < 0 else on_links
         if ex.on_links(product.args[0]) and not ex.on_links(product.args[-1]):
             return self._sample(ex.transpose(product), ex.transpose(mask)).T
@@ -131,6 +133,9 @@ class SparseExecutor(Executor):
         from edgewise.ustats.wedges import sampled_product
 
         left, right = ex.path(*product.args[:-2]), self._by_rows(ex.transpose(product.args[-1]))
+        if ex.transpose(product) is product and ex.transpose(mask) is mask and ex.on_links(left):
+            scaled = self._scaled(self._by_rows(left), product.args[-2])
+            return _without_zeros(links, sampled_product(links, scaled, right, symmetric=True))
         values = [
             sampled_product(
                 links if rows == slice(None) else links[rows],
@@ -139,9 +144,7 @@ class SparseExecutor(Executor):
             )
             for rows in ([slice(None)] if ex.on_links(left) else self._blocks(left))
         ]
-        result = _with_values(links, np.concatenate(values)).copy()
-        result.eliminate_zeros()
-        return result
+        return _without_zeros(links, np.concatenate(values))
 
     def _apply(self, node: Node) -> np.ndarray:
         matrix, vector = node.args
@@ -149,8 +152,18 @@ class SparseExecutor(Executor):
             return super()._apply(node)
         return np.concatenate([self._rows(matrix, rows) @ self.value(vector) for rows in blocks])
 
-    def prepare(self, nodes: Iterable[Node]) -> None:
-        super().prepare(x for x in nodes if not (self.compiled and counts_four_cliques(x)))
+    def multiply_together(self, products: list[Node]) -> None:
+        """Of large weights, side by side."""
+        for node in products:
+            (power, direction), ones = node.args[0].detail, node.args[1].op == "ones"
+            if power == 0 and ones and direction >= 0:
+                self.known[node] = np.diff(self.weights.indptr).astype(self.dtype)
+        if self.weights.nnz > _THREADED_LINKS:
+            products = [node for node in products if node not in self.known]
+            operands = [tuple(map(self.value, node.args)) for node in products]
+            self.known.update(
+                zip(products, chunked_map(lambda x: x[0] @ x[1], operands), strict=True)
+            )
 
     def condition(self, cores: list[Node]) -> None:
         for node in cores:
@@ -164,6 +177,24 @@ class SparseExecutor(Executor):
 
     def _inner(self, sizes: Mapping[str, int]) -> DenseExecutor:
         return DenseExecutor(None, sizes, self.small, self.dtype)
+
+
+def _without_zeros(matrix: Any, values: np.ndarray) -> Any:
+    result = sparse.csr_array((values, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+    result.eliminate_zeros()
+    return result
+
+
+def _multiply(a: Any, b: Any) -> Any:
+    """The elementwise product; of two matrices on the very same entries, with no merge."""
+    if (
+        a.format == b.format
+        and a.nnz == b.nnz
+        and a.nnz
+        and np.shares_memory(a.indices[:1], b.indices[:1])
+    ):
+        return type(a)((a.data * b.data, a.indices, a.indptr), shape=a.shape)
+    return a.multiply(b)
 
 
 def _with_values(matrix: Any, values: np.ndarray) -> Any:

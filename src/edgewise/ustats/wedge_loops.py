@@ -10,8 +10,12 @@ _RUN = 64
 
 @jit
 def _turns(count: int, first: int, step: int) -> ndarray:
-    rows = np.arange(count)
-    return rows[rows // _RUN % step == first]
+    rows, size = np.empty(count, np.int64), 0
+    for start in range(first * _RUN, count, step * _RUN):
+        for row in range(start, min(start + _RUN, count)):
+            rows[size] = row
+            size += 1
+    return rows[:size]
 
 
 @jit
@@ -25,11 +29,15 @@ def sampled(
     right_ends: ndarray,
     right: ndarray,
     width: int,
+    half: bool,
     out: ndarray,
     first: int,
     step: int,
 ) -> None:
-    """Dot products of row i of left and row j of right, in time near the shorter of the two."""
+    """Dot products of row i of left and row j of right, in time near the shorter of the two.
+
+    With ``half``, only those below the diagonal.
+    """
     spread = np.zeros(width, left.dtype)
     zero = np.zeros(1, left.dtype)[0]
     for i in _turns(len(mask_starts) - 1, first, step):
@@ -38,9 +46,11 @@ def sampled(
             spread[left_ends[e]] = left[e]
         for link in range(mask_starts[i], mask_starts[i + 1]):
             j = mask_ends[link]
+            if half and j > i:
+                break
             c, d = right_starts[j], right_starts[j + 1]
             total = zero
-            if d - c <= 16 * (b - a):
+            if np.int64(d - c) <= 16 * np.int64(b - a):
                 for e in range(c, d):
                     total += spread[right_ends[e]] * right[e]
             else:
@@ -55,41 +65,87 @@ def sampled(
 
 
 @jit
+def mirror(starts: ndarray, ends: ndarray, values: ndarray) -> None:
+    """Copy the values below the diagonal of a symmetric matrix to their places above it."""
+    cursor = starts[1:].astype(np.int64)
+    for i in range(len(cursor) - 1, -1, -1):
+        for e in range(starts[i], starts[i + 1]):
+            if ends[e] > i:
+                break
+            cursor[ends[e]] -= 1
+            values[cursor[ends[e]]] = values[e]
+
+
+@jit
+def ranks_by_degree(starts: ndarray) -> ndarray:
+    """Each node's place when sorted by degree, and then by number."""
+    degrees = (starts[1:] - starts[:-1]).astype(np.uint32)
+    places = np.zeros(degrees.max() + 2, np.uint32)
+    for degree in degrees:
+        places[degree + 1] += 1
+    for degree in range(1, len(places)):
+        places[degree] += places[degree - 1]
+    for u, degree in enumerate(degrees):
+        degrees[u] = places[degree]
+        places[degree] += 1
+    return degrees
+
+
+@jit
+def look_up(table: ndarray, indices: ndarray) -> ndarray:
+    """``table[indices]``, with no wider copy of the indices."""
+    out = np.empty(len(indices), table.dtype)
+    for k in range(len(indices)):
+        out[k] = table[indices[k]]
+    return out
+
+
+@jit
 def four_cycles(
     starts: ndarray,
     ends: ndarray,
     ranks: ndarray,
     back_starts: ndarray,
-    back_ends: ndarray,
     back_ranks: ndarray,
+    tie: int,
     out: ndarray,
     back_out: ndarray,
     first: int,
     step: int,
-) -> None:
-    """Add each four-cycle u-v-w-v' to its four links, from its node u of highest rank."""
-    wedges = np.zeros(len(ranks), np.int64)  # the stamp of u, plus the wedges from u to w
+) -> int:
+    """Add each four-cycle u-v-w-v' to its four links, from its node u of highest degree.
+
+    ``back_ranks`` lists the neighbours of each v by their ``ranks``. Where u and v have equal
+    degrees, u is the higher if ``v < u + tie``. The number returned means nothing.
+    """
+    wedges = np.zeros(len(ranks), np.uint32)  # ``base`` plus the wedges from u to w, if any
+    lower = np.empty((np.max(starts[1:] - starts[:-1]), 3), np.uint64)
+    base, fetched = np.uint32(0), 0
     for u in _turns(len(ranks), first, step):
-        stamp = np.int64(u + 1) << 32
-        lower = closed = 0
-        for e in range(starts[u], starts[u + 1]):
+        degree, rank, count = starts[u + 1] - starts[u], ranks[u], 0
+        for e in range(starts[u], starts[u + 1]):  # a pass of its own, so that misses overlap
             v = ends[e]
-            if back_ranks[v] < ranks[u]:
-                lower += 1
-                for f in range(back_starts[v], back_starts[v + 1]):
-                    seen = wedges[back_ends[f]]
-                    closed += seen > stamp
-                    wedges[back_ends[f]] = max(seen, stamp) + 1
-        if closed < max(lower, 1):  # u met only itself again
+            a, b = back_starts[v], back_starts[v + np.uint32(1)]
+            lower[count, 0], lower[count, 1], lower[count, 2] = e, a, b
+            count += (b - a < degree) | ((b - a == degree) & (v < u + tie))
+            fetched += back_ranks[a]
+        if count < 2:
             continue
-        for e in range(starts[u], starts[u + 1]):
-            v = ends[e]
-            if back_ranks[v] < ranks[u]:
-                for f in range(back_starts[v], back_starts[v + 1]):
-                    others = wedges[back_ends[f]] - stamp - 1
-                    if others > 0 and ranks[back_ends[f]] < ranks[u]:
-                        out[e] += others
-                        back_out[f] += others
+        closed = 0
+        for k in range(count):
+            for f in range(lower[k, 1], lower[k, 2]):
+                seen = wedges[back_ranks[f]]
+                closed += seen > base
+                wedges[back_ranks[f]] = max(seen, base) + np.uint32(1)
+        for k in range(count if closed >= count else 0):  # u itself is met count - 1 times more
+            total = 0
+            for f in range(lower[k, 1], lower[k, 2]):
+                others = (np.int64(wedges[back_ranks[f]] - base) - 1) * (back_ranks[f] < rank)
+                total += others
+                back_out[f] += others
+            out[lower[k, 0]] += total
+        base = np.uint32(base + count)
+    return fetched
 
 
 @jit
@@ -97,15 +153,14 @@ def three_walks(
     starts: ndarray, ends: ndarray, back_starts: ndarray, cycles: ndarray, back_cycles: ndarray
 ) -> ndarray:
     """Per link: its four-cycles, stored in either direction, plus the walks that turn back."""
-    out = np.empty(len(ends), np.int64)
-    degrees = (back_starts[1:] - back_starts[:-1]).astype(np.int64)
-    cursor = back_starts.astype(np.int64)
+    out, ahead = np.empty(len(ends)), np.empty((len(back_starts) - 1, 2), np.uint32)
+    ahead[:, 0], ahead[:, 1] = back_starts[:-1], back_starts[1:] - back_starts[:-1]
     for u in range(len(starts) - 1):
         own = np.int64(starts[u + 1] - starts[u]) - 1
         for e in range(starts[u], starts[u + 1]):
             v = ends[e]
-            out[e] = own + degrees[v] + cycles[e] + back_cycles[cursor[v]]
-            cursor[v] += 1
+            out[e] = own + np.int64(ahead[v, 1]) + cycles[e] + back_cycles[ahead[v, 0]]
+            ahead[v, 0] += 1
     return out
 
 

@@ -21,16 +21,18 @@ def _shares(matrix: Any) -> list[tuple[int, int]]:
 
 def _structure(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
     """Unsigned indices spare the compiled loops a check for negative ones."""
-    return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.int32, copy=False).view("u4")
+    return tuple(np.require(x, np.int32, "CW").view("u4") for x in (matrix.indptr, matrix.indices))  # type: ignore[return-value]
 
 
-def sampled_product(mask: Any, left: Any, right: Any) -> np.ndarray:
+def sampled_product(mask: Any, left: Any, right: Any, *, symmetric: bool = False) -> np.ndarray:
     """``left @ right.T`` at the stored entries of ``mask``; all three are CSR."""
     right = right if right.has_sorted_indices else right.sorted_indices()
     out = np.empty(mask.nnz, left.dtype)
     arrays = (*_structure(mask), *_structure(left), left.data, *_structure(right), right.data)
     width = left.shape[1]
-    chunked_map(lambda turn: wedge_loops.sampled(*arrays, width, out, *turn), _shares(mask))
+    chunked_map(lambda x: wedge_loops.sampled(*arrays, width, symmetric, out, *x), _shares(mask))
+    if symmetric:
+        wedge_loops.mirror(*arrays[:2], out)
     return out
 
 
@@ -39,25 +41,28 @@ def three_walks_on_links(matrix: Any, flipped: Any | None) -> np.ndarray:
 
     ``flipped`` is the transpose of a bipartite matrix, and None for a symmetric one.
     """
-    other = matrix if flipped is None else flipped
-    here, there = np.diff(matrix.indptr), np.diff(other.indptr)
-    degrees = here if flipped is None else np.concatenate([here, there])
-    ranks = degrees.astype(np.int64) << 32 | np.arange(len(degrees))
-    rows = (*_structure(matrix), ranks[: len(here)])
-    columns = (*_structure(other), ranks[len(ranks) - len(there) :])
+    rows = _structure(matrix)
+    columns = rows if flipped is None else _structure(flipped)
+
+    def ranked(own: tuple[np.ndarray, np.ndarray], other: tuple[np.ndarray, np.ndarray]) -> Any:
+        ranks = wedge_loops.ranks_by_degree(own[0])
+        return *own, ranks, other[0], wedge_loops.look_up(ranks, other[1])
+
+    from_rows = ranked(rows, columns)
+    from_columns = None if flipped is None else ranked(columns, rows)
 
     def count(turn: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         forward, backward = np.zeros((2, matrix.nnz), np.int32)
-        wedge_loops.four_cycles(*rows, *columns, forward, backward, *turn)
-        if flipped is not None:
-            wedge_loops.four_cycles(*columns, *rows, backward, forward, *turn)
+        wedge_loops.four_cycles(*from_rows, 2**32 * bool(from_columns), forward, backward, *turn)
+        if from_columns:  # between equal degrees, a row is above a column
+            wedge_loops.four_cycles(*from_columns, -(2**32), backward, forward, *turn)
         return forward, backward
 
     counted = zip(*chunked_map(count, _shares(matrix)), strict=True)
     forward, backward = (sum(x[1:], x[0]) for x in counted)
     if flipped is None:
         forward = backward = forward + backward
-    return wedge_loops.three_walks(*rows[:2], columns[0], forward, backward)
+    return wedge_loops.three_walks(*rows, columns[0], forward, backward)
 
 
 def four_cliques(links: Any) -> np.ndarray:
