@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint benchmarks studies
+.PHONY: demo test lint docs benchmarks studies
 
 demo: .venv/with-core
 	$(BIN)/edgewise demo --output demo.html --overwrite
@@ -14,6 +14,9 @@ lint: .venv/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/with-core
+	$(BIN)/python docs/build_reference.py
 
 benchmarks: .venv/with-benchmark
 	$(BIN)/python benchmarks/run.py
