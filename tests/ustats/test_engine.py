@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import edgewise as ew
+from edgewise.ustats import bitsets
 from edgewise.ustats import dense as dense_module
 from edgewise.ustats import sparse as sparse_module
 from edgewise.ustats.assembly import holding
@@ -184,3 +185,28 @@ def test_plan_prints_its_cost_and_shares_work():
     links = sparse.random_array((50_000, 80_000), density=2e-4, rng=0)
     assert "wedge counting" in repr(ew.plan(links, "butterfly"))
     assert "bit sets" in repr(ew.plan(np.ones((2000, 2100), bool), "butterfly"))
+
+
+@pytest.mark.parametrize("layout", ["C", "F", "strided"])
+@pytest.mark.parametrize("density", [0.02, 0.5, 1.0])
+def test_bit_sets_and_the_compiled_pass_equal_numpy_across_tiles(layout, density):
+    rng = np.random.default_rng(0)
+    y = (rng.random((1100, 1402)) < density).astype(np.int8) * np.int8(100)
+    y = y[:, ::2] if layout == "strided" else np.array(y[:, :701], order=layout)
+    rows, columns = bitsets.pack(y)
+    a = (y > 0).astype(float)
+    np.testing.assert_array_equal(bitsets.closed_four_walks(rows, columns), ((a @ a.T) ** 2).sum(1))
+    np.testing.assert_array_equal(bitsets.closed_four_walks(columns, rows), ((a.T @ a) ** 2).sum(1))
+    within = 100**2 * (a.sum(0) ** 2 - a.sum(0)).sum() / (1100 * 1099 * 701)
+    assert ew.estimate(y, ew.kernel(lambda y: y[0, 0] * y[1, 0])).estimate == pytest.approx(within)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_threads_change_nothing(kind, monkeypatch):
+    y = sparse.random_array((70_000, 70_000), density=4e-5, rng=0)
+    y = (y + y.T if kind == "undirected" else y) > 0
+    tables = []
+    for threads in "13":
+        monkeypatch.setenv("EDGEWISE_THREADS", threads)
+        tables.append(ew.summary(y, kind=kind).rows())
+    assert tables[0] == tables[1]
