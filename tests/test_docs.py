@@ -36,7 +36,9 @@ def test_code_runs(page, request, tmp_path, monkeypatch, capsys):
         if language == "python":
             exec(code, names)
         elif page.name == "README.md" or page.parent.name == "guides":
-            commands = re.findall(r"^\$ edgewise (.*)\n((?:[^$].*\n)*)", code.replace("\\\n", ""), re.M)
+            commands = re.findall(
+                r"^\$ edgewise (.*)\n((?:[^$].*\n)*)", code.replace("\\\n", ""), re.M
+            )
             for command, shown in commands:
                 capsys.readouterr()
                 assert main(shlex.split(command, comments=True)) == 0

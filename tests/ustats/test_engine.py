@@ -177,6 +177,12 @@ def test_one_huge_weight_does_not_swamp_the_rest():
         ew.summary(np.full((4, 5), 1e200))
 
 
+def test_a_pattern_that_is_absent_is_no_sign_of_rounding():
+    y = np.array([[1e-12, 0.3, 0, 0], [0, 0.7, 0.2, 0], [0, 0, 0.1, 0.9]])
+    assert ew.summary(y)["butterfly"].estimate == 0
+    assert ew.estimate(np.eye(3, 4) * [0.1, 0.7, 0.3, 0], "row_heterogeneity").estimate == 0
+
+
 def test_plan_prints_its_cost_and_shares_work():
     y = reference.random_matrix(np.random.default_rng(0), "bipartite", (20, 40))
     alone, both = ew.plan(y, "closure"), ew.plan(y, ["closure", "butterfly"])

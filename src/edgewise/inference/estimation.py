@@ -77,7 +77,7 @@ def estimate(
     >>> visits = [[5, 3, 0, 1], [2, 0, 0, 0], [9, 4, 2, 0]]
     >>> found = estimate(visits, "row_heterogeneity")
     >>> round(found.estimate, 2), found.test(1.0, alternative="greater").p_value < 0.05
-    (1.74, False)
+    (1.73, False)
     """
     net = with_links(data, kind)
     statistics = resolve(statistic, net.kind)

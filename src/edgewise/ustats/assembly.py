@@ -33,7 +33,10 @@ class Assembly:
         keys = [term[1:] for term in terms]
         self._starts = [k for k, key in enumerate(keys) if k == 0 or key != keys[k - 1]]
         self.pieces: list[tuple[tuple[Node, ...], Node | None]] = [keys[k] for k in self._starts]
-        self.is_whole = bool((self._coefficients % 1 == 0).all())
+        self.is_whole = (self._coefficients % 1 == 0).all(axis=1)
+        """For each row, whether its coefficients are whole numbers."""
+        weighted = [any(map(ex.reads_weights, filter(None, (*x, *y, z)))) for x, y, z in terms]
+        self.reads_weights = self._coefficients[:, np.array(weighted, bool)].any(axis=1)
 
     def nodes(self) -> Iterator[Node]:
         """The expressions that it needs."""

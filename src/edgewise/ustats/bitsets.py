@@ -114,7 +114,7 @@ def _lowest_bit(context: Any, word: Any) -> Any:
 
 
 @jit
-def _add_four(tile: ndarray, picks: ndarray, at: int, ones: Any, twos: Any) -> Any:
+def _add_four(tile: ndarray, picks: ndarray, at: Any, ones: Any, twos: Any) -> Any:
     first, ones = _add(ones, _load(tile, picks[at]), _load(tile, picks[at + np.uint64(1)]))
     at += np.uint64(2)
     second, ones = _add(ones, _load(tile, picks[at]), _load(tile, picks[at + np.uint64(1)]))

@@ -154,6 +154,12 @@ def plain_steps(node: Node) -> int:
     return 0
 
 
+@cache
+def reads_weights(node: Node) -> bool:
+    """Whether ``node`` depends on more than the presence of links."""
+    return node.detail[0] > 0 if node.op == "link" else any(map(reads_weights, node.args))
+
+
 def is_link_product(node: Node) -> bool:
     """Whether ``node`` is a power of the weights times a vector."""
     return node.op == "apply" and node.args[0].op == "link"

@@ -86,7 +86,7 @@ class Means:
         return self
 
     def each(self, function: Callable[[Statistic], T], statistics: Sequence[Statistic]) -> list[T]:
-        """``function`` of each statistic: on a large network side by side, once all sums are made."""
+        """``function`` of each statistic: side by side on a large network, once all sums exist."""
         if sum(self.sizes) < _THREADED_NODES or self._pair_parts or self.visited:
             return [function(statistic) for statistic in statistics]
         for axis in range(len(self.sides) if self.parts else 0):

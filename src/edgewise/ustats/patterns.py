@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, groupby, permutations, product
 from typing import NamedTuple
 
@@ -101,11 +101,10 @@ class Part:
 
     def choices(self, sizes: Iterable[int]) -> float:
         """The number of ordered choices of distinct nodes."""
-        pairs = zip(sizes, self.shape, strict=True)
-        return float(math.prod(math.perm(max(size, 0), k) for size, k in pairs))
+        return float(math.prod(map(math.perm, sizes, self.shape)))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _part(shape: tuple[int, ...], patterns: tuple[tuple[Pattern, float], ...]) -> Part:
     return Part(shape, patterns)
 

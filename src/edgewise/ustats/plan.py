@@ -158,7 +158,7 @@ def make_plan(net: Network, needs: Sequence[Assembly | Node], *, dense: bool = F
     worth = _TWINS_WORTH + 2e-7 * net.weights.size + plan.cost.seconds_by.get("wedge counting", 0)
     if dense or net.kind != "bipartite" or plan.is_affordable(worth):
         return plan
-    if any(x.op == "link" and x.detail[0] for x in plan.nodes) or not (twins := find_twins(net)):
+    if any(map(ex.reads_weights, plan.nodes)) or not (twins := find_twins(net)):
         return plan
     merged = _plan_storage(twins.merged, tuple(map(on_twins, _needed(tuple(needs))[0])), False)
     return min(plan, replace(merged, twins=twins), key=_expense)

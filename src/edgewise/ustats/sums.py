@@ -32,59 +32,67 @@ class Sums:
             raise InputError(
                 "The weights are so large that their products overflow. Divide them by a constant."
             )
-        self._whole = totals.is_whole
         self.totals = totals.evaluate(self.executor)
+        rounded = self._magnitudes >= _FLOAT_EXACT
         cancelled = self._magnitudes > _HARMFUL * np.abs(self.totals)
-        self._exact = bool((cancelled & (self._magnitudes >= _FLOAT_EXACT)).any()) and (
-            self._recoverable
-        )
-        if self._exact:
-            self.totals = self.evaluate(totals)
-        self.noise = _NOISE * (np.abs(self.totals) if self._exact else self._magnitudes)
+        self._exact = False
+        self.noise = _NOISE * self._magnitudes
         """For each total, the size below which a difference from it is rounding error."""
-        if not self._exact and (np.abs(self.totals) < 1e3 * self.noise).any():
-            self._settle_small_totals()
-
-    def _settle_small_totals(self) -> None:
-        if self._magnitudes.max(initial=0) < _FLOAT_EXACT and self._recoverable:
-            self.noise = np.minimum(self.noise, 0.5)
+        if not cancelled.any():
             return
+        whole = self._is_whole(totals)
+        if (cancelled & rounded & whole).any():
+            self._exact = True
+            self.totals = self.evaluate(totals)
+        settled = whole & (self._exact | ~rounded)
+        self.noise[settled] = _NOISE * np.abs(self.totals[settled])
+        doubtful = ~settled & (np.abs(self.totals) < 1e3 * self.noise)
+        if (doubtful & totals.reads_weights).any():
+            self._refuse_swamped()
+        self.totals[doubtful & (np.abs(self.totals) <= self.noise)] = 0.0
+
+    def _refuse_swamped(self) -> None:
+        """Among weights of like size, a total lost in rounding is truly 0. Otherwise, who knows."""
         sizes = np.abs(self.net.weights[self.net.weights != 0], dtype=float)
-        if sizes.size and sizes.max() > 1e8 * sizes.min():
+        power = max(x.detail[0] for x in self.plan.nodes if x.op == "link")
+        if sizes.size and (sizes.max() / sizes.min()) ** max(power - 1, 1) > 1e8:
             raise InputError(
                 f"The weights run from {sizes.min():g} to {sizes.max():g}, and rounding error from "
                 "the largest would swamp the result. Take their logarithms, or use binary=True."
             )
-        self.totals = np.where(np.abs(self.totals) <= self.noise, 0.0, self.totals)
 
-    @cached_property
-    def _recoverable(self) -> bool:
-        weighted = any(x.op == "link" and x.detail[0] for x in self.plan.nodes)
-        low, high = self.net.weight_range if weighted else (0, 1)
-        whole = not weighted or (self.net.is_whole and max(-low, high) < 2**63)
-        return self._whole and whole and self._magnitudes.max(initial=0) < _RECOVERABLE
+    def _is_whole(self, assembly: Assembly) -> np.ndarray:
+        """For each row, whether it is a whole number that a run modulo 2^64 can recover."""
+        whole = assembly.is_whole & (self._magnitudes.max(initial=0) < _RECOVERABLE)
+        if assembly.reads_weights.any():
+            low, high = self.net.weight_range
+            whole &= ~assembly.reads_weights | (max(-low, high) < 2**63 and self.net.is_whole)
+        return whole
 
     @cached_property
     def _modular(self) -> Executor:
         return self.plan.start(self.net, np.uint64)
 
-    def _split(self, assembly: Assembly, at: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The exact values as high * 2^64 + low."""
+    def _split(self, assembly: Assembly, at: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rounded values, and the exact ones as high * 2^64 + low."""
+        rounded = assembly.evaluate(self.executor, at)
         low = assembly.evaluate(self._modular, at).view(np.int64)
-        return np.rint((assembly.evaluate(self.executor, at) - low) / 2.0**64), low
+        return rounded, np.rint((rounded - low) / 2.0**64), low
 
     def evaluate(self, assembly: Assembly, at: Any = slice(None)) -> np.ndarray:
         """Its rows as floats."""
         if not self._exact:
             return assembly.evaluate(self.executor, at)
-        high, low = self._split(assembly, at)
-        return high * 2.0**64 + low
+        values, high, low = self._split(assembly, at)
+        whole = self._is_whole(assembly)
+        values[whole] = high[whole] * 2.0**64 + low[whole]
+        return values
 
     def integers(self, assembly: Assembly) -> np.ndarray:
         """Its rows exactly: as int64, or as Python integers where those would overflow."""
         if self._magnitudes.max(initial=0) < _FLOAT_EXACT:
             return assembly.evaluate(self.executor).astype(np.int64)
-        if not self._recoverable:
+        if not self._is_whole(assembly).all():
             raise InputError("These counts pass 2^110, the limit of exact counting.")
-        high, low = self._split(assembly, slice(None))
+        _, high, low = self._split(assembly, slice(None))
         return high.astype(np.int64).astype(object) * 2**64 + low if high.any() else low

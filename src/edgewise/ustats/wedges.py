@@ -21,7 +21,8 @@ def _shares(matrix: Any) -> list[tuple[int, int]]:
 
 def _structure(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
     """Unsigned indices spare the compiled loops a check for negative ones."""
-    return tuple(np.require(x, np.int32, "CW").view("u4") for x in (matrix.indptr, matrix.indices))  # type: ignore[return-value]
+    starts, ends = (np.require(x, np.int32, ["C", "W"]) for x in (matrix.indptr, matrix.indices))
+    return starts.view(np.uint32), ends.view(np.uint32)
 
 
 def sampled_product(mask: Any, left: Any, right: Any, *, symmetric: bool = False) -> np.ndarray:
