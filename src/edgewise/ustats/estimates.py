@@ -15,14 +15,14 @@ from edgewise.results import Result, Row, Table, row
 from edgewise.ustats import allowances, jackknife
 from edgewise.ustats.intervals import Interval, Scale, p_value, quantile
 from edgewise.ustats.jackknife import Spread
-from edgewise.ustats.kernels import Statistic
+from edgewise.ustats.kernels import ANY, Statistic
 from edgewise.ustats.means import Means
 from edgewise.ustats.plan import MOST_SECONDS
 
 METHODS = ("jackknife", "asymptotic")
-_SKEW_WEIGHT, _BEND_WEIGHT, _MOST_SKEW = 2.0, 1.4, 0.55
-"""A small sample understates its own skew, and the log scale overstates it. These, and halving the
-correction on the side that it shortens, were set on simulated networks of all three kinds."""
+_SKEW_WEIGHT, _BEND_WEIGHT = 2.0, 1.4
+"""A small sample understates its own skew, and the log scale overstates it. These, and the caps in
+`_stretch`, were set on simulated networks of all three kinds."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -199,9 +199,20 @@ def _default_interval(
         return Interval(value, below, above, bounds=bounds)
     error, score = math.sqrt(spread.variance) * scale.slope(value), quantile(0.95, spread.df)
     skew = jackknife.skew(statistic, means, spread, _BEND_WEIGHT * error * scale.bend(value))
-    skew = min(max(_SKEW_WEIGHT * skew, -_MOST_SKEW), _MOST_SKEW)
+    relative = math.inf if scale.bounds == ANY else score * error
     below, above = (
-        math.hypot(error * (1 + max(stretch, stretch / 2)), allowance / score)
-        for stretch, allowance in zip((-skew, skew), unseen.shifts(statistic, scale), strict=True)
+        math.hypot(error * _stretch(sign * _SKEW_WEIGHT * skew, relative), allowance / score)
+        for sign, allowance in zip((-1, 1), unseen.shifts(statistic, scale), strict=True)
     )
     return Interval(value, below, above, spread.df, scale, bounds)
+
+
+def _stretch(share: float, relative_width: float) -> float:
+    """The factor on one half-width. The expansion fails when it is large, so it is capped.
+
+    It shortens only half as readily as it lengthens, and lengthens further where that moves the
+    limit by under a tenth of the statistic.
+    """
+    if share < 0:
+        return 1 + max(share, -0.55) / 2
+    return 1 + min(share, max(0.55, min(0.1 / relative_width, 1.5)))
