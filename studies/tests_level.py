@@ -40,13 +40,14 @@ def null_rejections(model, size, statistic, null):
 
 def null_table():
     odds = ew.BipartiteGraphon(lambda u, v: 3 * u * v / (1 + 3 * u * v))
-    counts = ew.BEDD(2, 2)
+    counts, presence = ew.BEDD(2, 2), ew.BEDD(1.33, 1.33, 0.24, "bernoulli")
     print("| Simulated data | Statistic | Null | Rejected |\n|---|---|---|---|")
     for name, *case in [
         ("bipartite 0/1", odds, (15, 30), "butterfly", "degrees"),
         ("bipartite counts", counts, (15, 30), "row_heterogeneity", "degrees"),
-        ("bipartite counts", counts, (15, 30), "butterfly", "totals"),
         ("bipartite counts", counts, (15, 30), "butterfly", "bedd"),
+        ("Bernoulli BEDD", presence, (15, 30), "butterfly", "bedd"),
+        ("Bernoulli BEDD (a false null)", presence, (15, 30), "butterfly", "degrees"),
         ("undirected 0/1", Independent("undirected", False), 25, "triangle", "degrees"),
         ("undirected counts", Independent("undirected", True), 25, "heterogeneity", "degrees"),
         ("directed 0/1", Independent("directed", False), 25, "transitivity", "degrees"),

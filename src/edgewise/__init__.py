@@ -29,7 +29,7 @@ _HOMES = {
     "BEDD": "models.bipartite",
     "BipartiteGraphon": "models.bipartite",
     "LatentBlockModel": "models.bipartite",
-    "Mixture": "models.bipartite_mixture",
+    "Mixture": "models.shared_effect",
     "growth_size": "models.bipartite",
     "dask_executor": "workers",
     "EdgeChain": "models.edge_chain",

@@ -6,6 +6,7 @@ To add an order, subclass `Order`, write ``_rank`` and ``_pair``, and list it in
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from edgewise.errors import InputError, check_choice, check_count
 
 NAMED_ORDERS = ("row", "diagonal", "column")
 MAX_NODES = 2**31 - 1
+_TABLED_BITS = 15
 Pairs = tuple[np.ndarray, np.ndarray]
 
 
@@ -130,7 +132,8 @@ class RandomOrder(Order):
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = check_count("seed", seed, least=0)
-        self._keys = np.random.SeedSequence(self.seed).generate_state(self._ROUNDS, np.uint64)
+        keys = np.random.SeedSequence(self.seed).generate_state(self._ROUNDS, np.uint64)
+        self._keys = tuple(keys)
 
     def _rank(self, i: np.ndarray, j: np.ndarray, n: int) -> np.ndarray:
         return self._walk(_COLUMN._rank(i, j, n), n_pairs(n), range(self._ROUNDS))
@@ -149,17 +152,36 @@ class RandomOrder(Order):
 
     def _scramble(self, values: np.ndarray, bits: int, rounds: range) -> np.ndarray:
         widths = (bits // 2, bits - bits // 2)
-        unsigned = values.astype(np.uint64)
-        halves = [unsigned & np.uint64(2 ** widths[0] - 1), unsigned >> np.uint64(widths[0])]
+        halves = [values & 2 ** widths[0] - 1, values >> widths[0]]
+        mixed = np.empty_like(values)
+        tables = _round_tables(self._keys, widths) if widths[1] <= _TABLED_BITS else None
         for turn in rounds:
-            mixed = (halves[1 - turn % 2] + self._keys[turn]) * np.uint64(0x9E3779B97F4A7C15)
-            mixed ^= mixed >> np.uint64(32)
-            mixed *= np.uint64(0xD6E8FEB86659FD93)
-            halves[turn % 2] ^= mixed >> np.uint64(64 - widths[turn % 2])
-        return (halves[0] | halves[1] << np.uint64(widths[0])).view(np.int64)
+            source = halves[1 - turn % 2]
+            if tables is None:
+                halves[turn % 2] ^= _round(source, self._keys[turn], widths[turn % 2])
+            else:
+                halves[turn % 2] ^= tables[turn].take(source, out=mixed, mode="wrap")
+        halves[1] <<= widths[0]
+        halves[1] |= halves[0]
+        return halves[1]
 
     def __repr__(self) -> str:
         return f"RandomOrder({self.seed})" if self.seed else super().__repr__()
+
+
+def _round(half: np.ndarray, key: np.uint64, width: int) -> np.ndarray:
+    """The Feistel network's round function: ``width`` pseudo-random bits for each half."""
+    mixed = (half.view(np.uint64) + key) * np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= np.uint64(0xD6E8FEB86659FD93)
+    return (mixed >> np.uint64(64 - width)).view(np.int64)
+
+
+@lru_cache(maxsize=4)
+def _round_tables(keys: tuple[np.uint64, ...], widths: tuple[int, int]) -> list[np.ndarray]:
+    """`_round` of every half, for each round: one look-up then stands for six operations."""
+    halves = np.arange(2 ** widths[1], dtype=np.int64)
+    return [_round(halves, key, widths[turn % 2]) for turn, key in enumerate(keys)]
 
 
 class CustomOrder(Order):

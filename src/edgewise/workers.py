@@ -174,7 +174,7 @@ def dask_executor(address: str, *, timeout: float = 30.0) -> Iterator[Executor]:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            'A scheduler needs Dask. In the edgewise checkout, run: pip install ".[dask]"'
+            "A scheduler needs Dask, edgewise's dask extra. Run: pip install distributed"
         ) from error
     if not isinstance(address, str) or not address:
         raise InputError(f"A scheduler's address looks like tcp://HOST:8786; got {address!r}.")

@@ -8,7 +8,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
 import edgewise as ew
-from edgewise.fit.bedd import fitted_model
 
 
 def test_moments_equal_their_definition():
@@ -58,7 +57,7 @@ def test_a_web_with_hubs_is_levelled_off_with_its_moments_kept():
 )
 def test_any_presence_matrix_gives_a_model_with_its_density(y):
     y[0, 0] = 1
-    model, _ = fitted_model(ew.Network(y, "bipartite"))
+    model = ew.fit_bedd(y, kind="bipartite").model
     assert model.intensity == pytest.approx(y.mean())
     assert model.sample((50, 50), rng=0).is_binary
 

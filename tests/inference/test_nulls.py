@@ -81,10 +81,19 @@ def test_models_as_nulls():
     coin = ew.null_test(COUNTS, "mean_weight", ew.LatentBlockModel([[0.1]]), n=199)
     assert coin.estimate == pytest.approx(COUNTS.n_links / 180)
     assert (coin.null_mean, coin.null_sd) == pytest.approx((0.1, 0.3 / 180**0.5), abs=0.006)
-    fitted = ew.null_test(COUNTS, "mean_weight", "bedd", n=99)
-    assert fitted.p_value > 0.5
-    by_hand = ew.null_test(COUNTS, "mean_weight", ew.fit_bedd(COUNTS), n=99)
-    np.testing.assert_allclose(by_hand.draws, fitted.draws)
+    fit = ew.fit_bedd(COUNTS)
+    by_fit, by_model = (ew.null_test(COUNTS, "mean_weight", x, n=9) for x in (fit, fit.model))
+    np.testing.assert_array_equal(by_fit.draws, by_model.draws)
+
+
+@pytest.mark.parametrize("model", [ew.BEDD(2, 2), ew.BEDD(1.33, 1.33, 0.24, "bernoulli")])
+def test_the_bedd_null_gives_uniform_p_values(model):
+    def p_value(net):
+        return ew.null_test(net, "butterfly", "bedd", n=19, alternative="greater", rng=net.n_links)
+
+    p = np.array([test.p_value for test in ew.replicate(model, (15, 30), p_value, n=100, rng=0)])
+    assert abs(p.mean() - 0.53) < 0.1
+    assert 0.12 < (p <= 0.25).mean() < 0.38
 
 
 def test_weights_that_are_not_counts():

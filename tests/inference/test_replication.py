@@ -70,7 +70,7 @@ def test_no_scheduler_at_the_address():
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[dask\]"'), dask_executor(""):
+    with pytest.raises(InputError, match="pip install distributed"), dask_executor(""):
         pass
 
 

@@ -220,7 +220,7 @@ def test_expected_gives_homomorphism_densities():
         (lambda: ew.CompositeSBM.from_tables([0.1, 0.2], np.eye(2)), "classes of pairs"),
         (lambda: ew.CompositeGraphon(lambda x, y: x * y * y), "must be symmetric"),
         (lambda: ew.CompositeGraphon(lambda x, y: x + y), r"f\(.*\) is 1\."),
-        (lambda: ew.CompositeGraphon(lambda x, y: min(x, y)), "np.vectorize"),
+        (lambda: ew.CompositeGraphon(lambda x: x), "two numbers"),
         (lambda: ew.CompositeGraphon(product, bound=0.5), "above bound"),
         (lambda: ew.CompositeGraphon(product).sample(10**7), "edges and need"),
     ],

@@ -119,3 +119,12 @@ def test_a_large_network_with_a_hub_stays_sparse_and_forgets_its_links(kind):
 def test_totals_refuse_what_is_not_a_modest_count(y):
     with pytest.raises(InputError, match="binary=True"):
         fixed_totals(Network(y), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("y", [np.eye(3, 4, dtype=int), 1 - np.eye(3, 4, dtype=int)])
+def test_factors_give_the_law_of_independent_links_given_the_degrees(y):
+    factors, rng = np.array([1, 0.8, 0.2, 0.9, 0.7, 0.1, 0.5]), np.random.default_rng(0)
+    chances = np.outer(factors[:3], factors[3:]).ravel()
+    law = {x: np.where(x, chances, 1 - chances).prod() for x in exact_law(y, "bipartite", 1)}
+    law = {x: weight / sum(law.values()) for x, weight in law.items()}
+    assert_follows(fixed_degrees(Network(y), rng, factors=factors), law, rng)

@@ -20,9 +20,9 @@ from edgewise.results import Table
 from edgewise.ustats.estimates import Estimate, estimate_all
 from edgewise.ustats.kernels import Statistic, kernel
 from edgewise.ustats.named import resolve
-from edgewise.ustats.values import point_values
 
 _HETEROGENEITY = ["row_heterogeneity", "column_heterogeneity"]
+_GRID, _EM_STEPS = 64, 30
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -86,7 +86,7 @@ def fit_bedd(
     if net.kind != "bipartite":
         raise InputError(
             f"BEDD is a bipartite model, and this network is {net.kind}. If its rows and columns "
-            "are different nodes, give kind='bipartite'."
+            "are different nodes, give kind='bipartite' (--kind bipartite)."
         )
     _check_weights(net)
     if family is not None and check_choice("family", family, FAMILIES) == "bernoulli":
@@ -104,11 +104,32 @@ def fit_bedd(
     )
 
 
-def fitted_model(net: Network) -> tuple[BEDD, list[str]]:
-    """The model of ``fit_bedd`` and its notes, without the cost of intervals."""
-    _check_weights(net)
-    seconds = point_values(net, resolve(_HETEROGENEITY, "bipartite"))
-    return _model(net, _factors(net), seconds.tolist(), None)
+def link_factors(net: Network) -> np.ndarray:
+    """A number for each row, then each column, whose products are the chances of a 0/1 web's links.
+
+    Each is the node's expected strength given its degree, by empirical Bayes. The nodes' own
+    degrees, or the fitted f and g, would credit the model with their noise.
+    """
+    rows, columns = _factors(net)
+    density = net.n_links / prod(net.shape)
+    chances = [_posterior(x * density, other) for x, other in ((rows, columns), (columns, rows))]
+    return np.concatenate([chances[0], chances[1] / density])
+
+
+def _posterior(shares: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    """Each node's mean chance of a link, given its share of links, under a prior fitted by EM."""
+    seen, places, counts = np.unique(shares, return_inverse=True, return_counts=True)
+    # Uneven partners narrow a degree's law to about that of a binomial with fewer trials.
+    ceiling = max(1 / np.mean(partners**2), seen[-1])
+    grid = seen[-1] * ((np.arange(_GRID) + 0.5) / _GRID) ** 2
+    logs = np.outer(seen, np.log(grid)) + np.outer(ceiling - seen, np.log(ceiling - grid))
+    likelihood = np.exp(len(partners) * (logs - logs.max(axis=1, keepdims=True)))
+    prior = np.sqrt(grid)
+    for _ in range(_EM_STEPS):
+        posterior = likelihood * prior
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        prior = counts @ posterior
+    return (posterior @ grid)[places]
 
 
 def _check_weights(net: Network) -> None:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from edgewise.errors import InputError, check_count
+from edgewise.errors import InputError
 from edgewise.fit.block_search import MOST_CHOSEN, BlockSearch
+from edgewise.fit.labelled import check_k
 from edgewise.fit.least_squares import in_order_of_appearance, join_sides
 from edgewise.fit.partition import Partition
 from edgewise.fit.persistence import Persistence
@@ -21,8 +22,6 @@ from edgewise.text import counted
 
 if TYPE_CHECKING:
     from edgewise.models.base import Model
-
-MOST_BLOCKS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +58,10 @@ class Setup:
         """The blocks as given, or else as fitted, and sentences on them."""
         if labels is not None:
             if k is not None:
-                raise InputError("labels fix the number of blocks. Give k or labels, not both.")
+                raise InputError("Labels fix k. Give k= (--k) or labels= (--attribute), not both.")
             return self._given(labels)
         search = BlockSearch(self.adjacency, self.graph, order, rng)
-        found = search.choose_k() if k is None else search.with_k(self._check_k(k))
+        found = search.choose_k() if k is None else search.with_k(check_k(k, self.graph.sides))
         basis = "integrated likelihood"
         if k is None and order is None and max(found.ks) == 1:
             found = search.with_faint_blocks()
@@ -73,18 +72,8 @@ class Setup:
             return blocks, ()
         chosen = f"Chose k = {' x '.join(map(str, blocks.ks))} by {basis}."
         if max(blocks.ks) > 0.8 * MOST_CHOSEN:
-            chosen += f" The search stops at {MOST_CHOSEN} blocks; give k for more."
+            chosen += f" The search stops at {MOST_CHOSEN} blocks; give k= (--k) for more."
         return blocks, (chosen,)
-
-    def _check_k(self, k: Any) -> tuple[int, ...]:
-        sides = self.graph.sides
-        listed = isinstance(k, tuple | list) and len(k) == len(sides) == 2
-        ks = tuple(check_count("k", x) for x in (k if listed else (k,) * len(sides)))
-        limits = [min(n, MOST_BLOCKS) for n in sides]
-        if any(count > limit for count, limit in zip(ks, limits, strict=True)):
-            most = " x ".join(f"{limit:,}" for limit in limits)
-            raise InputError(f"k = {k} is too many blocks for this network. The most is {most}.")
-        return ks
 
     def _given(self, labels: Any) -> tuple[Partition, tuple[str, ...]]:
         import pandas as pd
@@ -98,16 +87,15 @@ class Setup:
         values = values.astype(str) if values.dtype.kind == "O" else values
         found = [np.unique(x, return_inverse=True) for x in self.graph.by_side(values[self.nodes])]
         ks = tuple(len(names) for names, _ in found)
-        blocks = Partition(self.graph, join_sides([x for _, x in found], self._check_ks(ks)))
+        blocks = Partition(
+            self.graph, join_sides([x for _, x in found], check_k(ks, self.graph.sides))
+        )
         if all(names.tolist() == list(range(len(names))) for names, _ in found):
             return blocks, ()
         listed = "; ".join(
             ", ".join(map(str, names[:12])) + ", ..." * (len(names) > 12) for names, _ in found
         )
         return blocks, (f"Blocks are numbered from 0 in the sorted order of the labels: {listed}.",)
-
-    def _check_ks(self, ks: tuple[int, ...]) -> tuple[int, ...]:
-        return self._check_k(ks if len(ks) == 2 else ks[0])
 
     def labels_of(self, blocks: Partition) -> np.ndarray:
         """The labels in the network's own order of nodes, counted from 0 on each side."""

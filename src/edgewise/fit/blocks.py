@@ -14,19 +14,20 @@ from edgewise.fit.block_intervals import NO_DOUBT, intervals, label_doubt, varia
 from edgewise.fit.block_setup import Setup, fitted_model
 from edgewise.fit.chain_labels import ChainJudge
 from edgewise.fit.edge_sequence import EdgeSequence
+from edgewise.fit.labelled import Labelled
 from edgewise.fit.persistence import Persistence, fit_persistence
 from edgewise.fit.screen import screen_orders
 from edgewise.models.base import Model
 from edgewise.network import Network, as_network
 from edgewise.orders import Order, as_order
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
-from edgewise.results import Result, Row, row
+from edgewise.results import Row, row
 
 _MUCH_DOUBT = 0.02
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class BlockFit(Result):
+class BlockFit(Labelled):
     """A fitted block model. Its table has a row for each pair of blocks.
 
     Attributes
@@ -59,21 +60,6 @@ class BlockFit(Result):
     model: Model
     network: Network
     notes: tuple[str, ...]
-
-    @property
-    def node_names(self) -> tuple[str, ...]:
-        """Names of the nodes, in the order of ``labels``."""
-        return self.network.node_names
-
-    @property
-    def row_labels(self) -> np.ndarray:
-        """The blocks of the rows, or of every node of a one-mode network."""
-        return self.labels[: self.network.shape[0]]
-
-    @property
-    def column_labels(self) -> np.ndarray:
-        """The blocks of the columns, or of every node of a one-mode network."""
-        return self.labels[len(self.labels) - self.network.shape[1] :]
 
     def rows(self) -> list[Row]:
         method = "Wilson" if self.order is None else f"Wilson, {self.order} chain"
@@ -199,7 +185,7 @@ def _settle_order(net: Network, order: Any) -> tuple[Order | None, tuple[str, ..
         return None, ("No named order shows plain dependence, so edges were taken as independent.",)
     return as_order(name), (
         f"Edges plainly depend on their neighbours in the {name} order, so the fit allows for "
-        "that. order='independent' turns this off.",
+        "that. order='independent' (--order independent) turns this off.",
     )
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from edgewise.errors import InputError, check_choice, check_count
+from edgewise.errors import InputError, check_choice
 from edgewise.fit.degree_splits import with_degree_groups
 from edgewise.fit.kmeans import fill_empty, kmeans
+from edgewise.fit.labelled import Labelled, check_k
 from edgewise.fit.laplacian import laplacian_embedding
 from edgewise.fit.least_squares import (
     block_counts,
@@ -25,18 +26,17 @@ from edgewise.fit.spectral import MOST_VECTORS, spectrum
 from edgewise.fit.starts import likeliest_labels
 from edgewise.network import Network
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
-from edgewise.results import Result, Row, row
+from edgewise.results import Row, row
 from edgewise.text import counted
 
 if TYPE_CHECKING:
     from edgewise.models.base import Model
 
 METHODS = ("auto", "laplacian")
-MOST_GROUPS = 2000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Clustering(Result):
+class Clustering(Labelled):
     """The groups that `cluster` found. Its table gives each group's share of the nodes."""
 
     labels: np.ndarray
@@ -48,21 +48,6 @@ class Clustering(Result):
     embedding: np.ndarray | None
     """With ``method="laplacian"``, the eigenvectors that k-means was run on."""
     notes: tuple[str, ...]
-
-    @property
-    def node_names(self) -> tuple[str, ...]:
-        """Names of the nodes, in the order of ``labels``."""
-        return self.network.node_names
-
-    @property
-    def row_labels(self) -> np.ndarray:
-        """The groups of the rows; of all nodes, in a one-mode network."""
-        return self.labels[: self.network.shape[0]]
-
-    @property
-    def column_labels(self) -> np.ndarray:
-        """The groups of the columns; of all nodes, in a one-mode network."""
-        return self.labels[-self.network.shape[1] :]
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -138,7 +123,9 @@ def cluster(
     net, random = Network(data, kind), generator(rng)
     adjacency, converted = presence(net)
     graph = Graph.of(adjacency, bipartite=net.kind == "bipartite")
-    ks, notes = _check_k(k, graph), list(converted)
+    if min(graph.sides) == 0:
+        raise InputError("The network has no nodes to cluster.")
+    ks, notes = None if k is None else check_k(k, graph.sides), list(converted)
     linked, found, embedding = graph.without_isolated(), None, None
     if linked.n and (ks is None or method == "auto"):
         found = spectrum(linked, max(ks) if ks else None, random)
@@ -165,33 +152,15 @@ def cluster(
         notes.append(f"No link tells the group of {counted(graph.n - linked.n, 'isolated node')}.")
     if k is not None and found and 1 == found.rank < min(ks):
         notes.append("No eigenvalue shows groups, so these reflect only degrees or chance.")
-    shown = (ks[0], ks[1]) if np.ndim(k) else ks[0]  # type: ignore[arg-type]
+    shown = (ks[0], ks[1]) if np.ndim(k) and graph.bipartite else ks[0]  # type: ignore[arg-type]
     return Clustering(_numbered(graph, labels, ks), shown, method, net, embedding, tuple(notes))
-
-
-def _check_k(k: Any, graph: Graph) -> tuple[int, ...] | None:
-    """The number of groups on each side."""
-    if min(graph.sides) == 0:
-        raise InputError("The network has no nodes to cluster.")
-    if k is None:
-        return None
-    is_pair = graph.bipartite and isinstance(k, tuple | list) and len(k) == 2
-    ks = tuple(check_count("k", x) for x in (k if is_pair else [k] * len(graph.sides)))
-    nouns = ("row", "column") if graph.bipartite else ("node",)
-    for count, n, noun in zip(ks, graph.sides, nouns, strict=True):
-        if count > min(n, MOST_GROUPS):
-            raise InputError(
-                f"Cannot make {count:,} groups of {counted(n, noun)}. "
-                f"Give k of at most {min(n, MOST_GROUPS):,}."
-            )
-    return ks
 
 
 def _why_this_k(k: int) -> str:
     if k == 1:
         return "Chose k = 1: no groups stand clear of the noise, once degrees are allowed for."
     if k >= MOST_VECTORS:
-        return f"Chose k = {k}, as many as the search allows. There may be more: give k."
+        return f"Chose k = {k}, as many as the search allows. There may be more: give k= (--k)."
     return f"Chose k = {k}, the number of groups that stand clear of the noise."
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgewise.fit.denoising import softmax
 from edgewise.fit.kmeans import kmeans
 from edgewise.fit.least_squares import join_sides
-from edgewise.fit.mixture import softmax
 from edgewise.fit.prepare import Graph
 from edgewise.fit.spectral import Spectrum
 

@@ -40,5 +40,5 @@ def _leading_pairs(
     except ArpackError as error:
         raise InputError(
             f"The Laplacian's first {k} eigenvalues lie too close to the next to tell apart, as "
-            "happens with long chains or many components. Use method='auto'."
+            "happens with long chains or many components. Use method='auto' (--method auto)."
         ) from error

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from edgewise.fit.denoising import denoised
 from edgewise.fit.least_squares import link_ends
-from edgewise.fit.mixture import denoised
 from edgewise.fit.prepare import Graph
 from edgewise.fit.spectral import Spectrum
 

@@ -188,8 +188,8 @@ def _degrees_of(net: Network, side: str | None) -> tuple[np.ndarray, tuple[str, 
     if side in ("in", "out"):
         adjacency, notes = net.adjacency(), tuple(x for x in notes if "Directions" not in x)
     if len(choices) > 1:
-        others = " or ".join(f"side={other!r}" for other in choices if other != side)
-        notes += (f"These are the degrees for side={side!r}; {others} gives the others.",)
+        others = " or ".join(repr(other) for other in choices if other != side)
+        notes += (f"These are the degrees for {side!r}; side= (--side) also takes {others}.",)
     if side in ("in", "columns"):
         return np.bincount(adjacency.indices, minlength=net.shape[1]), notes
     return np.diff(adjacency.indptr), notes

@@ -42,7 +42,7 @@ _MEANINGS = {
     "dependent": (
         "Neighbouring edges depend on each other along the {order} order, beyond what sorted nodes "
         "explain, so intervals that take edges as independent may be too narrow. fit_dependence "
-        "measures it, and fit_blocks with order={order!r} allows for it."
+        "measures it, and order={order!r} (--order {order}) allows for it."
     ),
     "unclear": (
         "The order of the nodes matters, but it is not clear whether they are merely sorted or "
@@ -168,7 +168,7 @@ class _Relabeller:
         """One row of statistics for the nodes as they are, then one for each relabelling."""
         pieces = spans(n_draws, self._draws_in(_CHUNK_CELLS))
         work = zip((b - a for a, b in pieces), streams(rng, len(pieces)), strict=True)
-        drawn = chunked_map(self._draw, work, executor=executor)
+        drawn = chunked_map(self._draw, work, executor=executor, label="Relabellings")
         return np.vstack([self.statistics(np.arange(self.links.n)[None]), *drawn])
 
     def _draw(self, piece: tuple[int, np.random.Generator]) -> np.ndarray:

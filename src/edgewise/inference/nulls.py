@@ -75,7 +75,8 @@ def null_test(
         "degrees" keeps each node's number of links; for a statistic that reads the counts of a
         weighted network, it keeps each node's total count instead. "totals" always keeps the
         totals. "shuffled" keeps the degrees and deals the weights to the links at random. "bedd"
-        samples the fitted BEDD. A model, or a fit, is sampled at the size of the data.
+        samples the fitted BEDD, given each node's total. A model, or a fit, is sampled at the size
+        of the data.
     alternative
         "two-sided", "greater" or "less": where the observed value would lie.
     binary
@@ -112,15 +113,13 @@ def null_test(
     tests: dict[int, NullTest] = {}
     for chosen, stream in zip((null, "totals"), streams(rng, 2), strict=True):
         if places := [at for at, own in enumerate(nulls) if own == chosen and at not in tests]:
-            sampler, method, more = _sampler(net, chosen, stream)
+            sampler, method = _sampler(net, chosen, stream)
             part = replace(measures, items=[measures.items[at] for at in places])
             draws = repeat(
                 partial(_draw, part, sampler), n, stream, executor=executor, label="Draws"
             )
             for at, values in zip(places, np.transpose(draws), strict=True):
-                tests[at] = _test(
-                    terms[at], observed[at], values, alternative, method, notes + more
-                )
+                tests[at] = _test(terms[at], observed[at], values, alternative, method, notes)
     found = [tests[at] for at in range(len(terms))]
     return _table(found, adjust) if is_many(statistic) or len(found) > 1 else found[0]
 
@@ -129,8 +128,8 @@ def _check_null(null: Any, kind: str) -> Any:
     if isinstance(null, str):
         if check_choice("null", null, NULLS) == "bedd" and kind != "bipartite":
             raise InputError(
-                f"BEDD is a bipartite model, and this network is {kind}. Give null='degrees', or "
-                "a fitted model such as fit_blocks(data).model."
+                f"BEDD is a bipartite model, and this network is {kind}. Give null='degrees' "
+                "(--null degrees), or in Python a fitted model such as fit_blocks(data).model."
             )
         return null
     model = getattr(null, "model", null)
@@ -161,22 +160,27 @@ def _reads_weights(net: Network, item: Any, observed: float) -> bool:
     return not np.allclose(others, observed, rtol=1e-9, atol=0, equal_nan=True)
 
 
-def _sampler(net: Network, null: Any, rng: np.random.Generator) -> tuple[Sampler, str, list[str]]:
-    """The sampler of a null, its name, and what should be said of it."""
+def _sampler(net: Network, null: Any, rng: np.random.Generator) -> tuple[Sampler, str]:
+    """The sampler of a null, and its name."""
     if null == "degrees":
-        return fixed_degrees(net, rng), "fixed degrees", []
+        return fixed_degrees(net, rng), "fixed degrees"
     if null == "shuffled":
-        return fixed_degrees(net, rng, weights=True), "fixed degrees, shuffled weights", []
+        return fixed_degrees(net, rng, weights=True), "fixed degrees, shuffled weights"
     if null == "totals":
-        return fixed_totals(net, rng), "fixed totals", []
-    model, method = null, type(null).__name__
-    notes: list[str] = []
+        return fixed_totals(net, rng), "fixed totals"
     if null == "bedd":
-        from edgewise.fit.bedd import fitted_model
-
-        (model, notes), method = fitted_model(net), "fitted BEDD"
+        return _bedd_sampler(net, rng)
     size = net.shape if net.kind == "bipartite" else net.shape[0]
-    return lambda stream: model.sample(size, rng=stream), method, notes
+    return lambda stream: null.sample(size, rng=stream), type(null).__name__
+
+
+def _bedd_sampler(net: Network, rng: np.random.Generator) -> tuple[Sampler, str]:
+    """BEDD given the totals. Fresh nodes would add a spread that the fit has already taken out."""
+    from edgewise.fit.bedd import link_factors
+
+    if not net.is_binary:  # given its totals, a Poisson BEDD has no parameter left
+        return fixed_totals(net, rng), "Poisson BEDD given the totals"
+    return fixed_degrees(net, rng, factors=link_factors(net)), "Bernoulli BEDD given the degrees"
 
 
 def _draw(measures: Measures, sampler: Sampler, stream: np.random.Generator) -> np.ndarray:

@@ -24,9 +24,9 @@ from edgewise.models.bipartite_cells import (
     draw_links,
     with_latent,
 )
-from edgewise.models.bipartite_profiles import as_profile, evaluate
-from edgewise.models.bipartite_quadrature import fitted_rule, gauss_rule
-from edgewise.models.parameters import number, numbers, shares
+from edgewise.models.bipartite_profiles import as_profile
+from edgewise.models.parameters import evaluate, number, numbers, shares
+from edgewise.models.quadrature import fitted_rule, gauss_rule
 from edgewise.network import Network
 from edgewise.parallel import Seed, generator
 
@@ -228,7 +228,7 @@ class BipartiteGraphon(Model):
         self._means(probes[:, None], probes[None, :])
 
     def _means(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        means = evaluate(self.w, "w", u, v)
+        means = evaluate("w", self.w, u, v, high=np.inf)
         if self.family == "bernoulli":
             check_top(means.max(), self.family, "w")
         return means

@@ -11,33 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgewise.errors import InputError
-from edgewise.models.bipartite_quadrature import fine_rule
+from edgewise.models.parameters import evaluate
+from edgewise.models.quadrature import fine_rule
 
 _MOST_HETEROGENEITY = 1e6
-
-
-def evaluate(function: Callable[..., Any], name: str, *points: np.ndarray) -> np.ndarray:
-    """A user's function at points that broadcast; it may be written for arrays or for numbers."""
-    shape = np.broadcast_shapes(*(x.shape for x in points))
-    with np.errstate(all="ignore"):
-        try:
-            values = np.broadcast_to(np.asarray(function(*points), float), shape)
-        except (TypeError, ValueError, IndexError):
-            try:
-                values = np.vectorize(function, otypes=[float])(*points)
-            except (TypeError, ValueError, ArithmeticError) as error:
-                raise InputError(
-                    f"{name} must take {'two numbers' if points[1:] else 'a number'} between 0 "
-                    f"and 1 and give one number, but it failed: {error}"
-                ) from error
-    if values.size and not 0 <= values.min() <= values.max() < np.inf:
-        bad = ~((values >= 0) & (values < np.inf))
-        where = ", ".join(f"{np.broadcast_to(x, shape)[bad][0]:.6g}" for x in points)
-        raise InputError(
-            f"{name}({where}) is {values[bad][0]:.6g}, but it must be finite and at least 0 "
-            "everywhere between 0 and 1."
-        )
-    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +29,7 @@ class Profile:
     weights: np.ndarray
 
     def __call__(self, u: ArrayLike) -> np.ndarray:
-        return evaluate(self.function, self.name, np.asarray(u, float)) / self.integral
+        return evaluate(self.name, self.function, np.asarray(u, float), high=np.inf) / self.integral
 
     def moment(self, k: int) -> float:
         """The integral of the k-th power: F_k or G_k."""
@@ -98,7 +75,7 @@ def as_profile(given: Any, name: str) -> Profile:
             f"{name} must be a function on [0, 1], or its {name.upper()}2: a number from 1 (all "
             f"nodes alike) to {_MOST_HETEROGENEITY:,.0f}; got {given!r}."
         )
-    nodes, weights, values = fine_rule(lambda u: evaluate(given, name, u))
+    nodes, weights, values = fine_rule(lambda u: evaluate(name, given, u, high=np.inf))
     integral = float(weights @ values)
     if integral == 0:
         raise InputError(f"{name} is 0 everywhere. For a network with no links, give intensity=0.")

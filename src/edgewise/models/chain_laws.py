@@ -96,17 +96,21 @@ def chi(layout: Layout, rule: Rule) -> float:
 
 def mean_degree_law(layout: Layout, rule: Rule, nodes: Sequence[int]) -> np.ndarray:
     """The mean of the degree laws of ``nodes``."""
-    from edgewise.models.degree_loops import count_marked
+    from edgewise.models.degree_loops import count_marked, transition_tree
 
-    steps = len(nodes) * max(layout.total, 10**4) * 4**rule.memory
+    table = _tabulate(layout, rule)[0]
+    n, states, leaf = layout.n, table.shape[1], 4 * table.shape[1]
+    width = min(n / 2, 100 + 30 * math.sqrt(n * table[:, 0].sum() / max(layout.total, 1)))
+    per_pair = min(n / 2, leaf + states * math.log2(n)) + width / 4  # a law moves four at a time
+    steps = len(nodes) * max(n * per_pair, 10**4) * states**2
     if steps > MAX_STEPS:
         raise InputError(
             f"This takes about {steps:.2g} steps, over the limit of {MAX_STEPS:.0g}. Use fewer "
             "nodes or a shorter memory; an EdgeChain has a faster way."
         )
-    table = _tabulate(layout, rule)[0]
+    tree = transition_tree(table, leaf)
 
     def law_of(node: int) -> np.ndarray:
-        return count_marked(table, node_ranks(layout.order, layout.n, node))
+        return count_marked(table, tree, leaf, node_ranks(layout.order, layout.n, node))
 
     return np.sum(chunked_map(law_of, nodes), axis=0) / len(nodes)

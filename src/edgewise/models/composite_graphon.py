@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from edgewise.errors import InputError
 from edgewise.models.base import Grid
-from edgewise.models.bipartite_quadrature import fitted_rule
 from edgewise.models.chain import ChainModel
 from edgewise.models.layout import PIECE, Layout
 from edgewise.models.parameters import brief, evaluate, number, numbers
+from edgewise.models.quadrature import fitted_rule
 from edgewise.models.rules import as_rule
 from edgewise.models.tiles import BoundExceededError, probed_tiles, single_tile
 from edgewise.models.walks import sweep, walk

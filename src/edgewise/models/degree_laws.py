@@ -16,13 +16,15 @@ from edgewise.parallel import chunked_map, spans
 
 MAX_NODES = 100_000
 _NODES_PER_TASK = 128
+_BATCH = 12_000
+"""Pairs ranked in one call: enough to share its overhead, few enough to stay in the cache."""
 
 
-def node_ranks(order: Order, n: int, node: int) -> np.ndarray:
-    """The rising ranks of a node's pairs."""
+def node_ranks(order: Order, n: int, node: int | np.ndarray) -> np.ndarray:
+    """The rising ranks of a node's pairs; for a column of nodes, a row of them for each."""
     others = np.arange(n - 1)
-    others[node:] += 1
-    ranks = order.rank(node, others, n)
+    ranks = order.rank(node, others + (others >= node), n)
+    ranks = ranks.astype(np.int32) if n < 2**16 else ranks  # which sorts twice as fast
     ranks.sort()
     return ranks
 
@@ -95,8 +97,10 @@ class Counter:
 
         def of_nodes(span: tuple[int, int]) -> tuple[np.ndarray, list[tuple[int, float]]]:
             total, splices = np.zeros(n), []
-            for node in range(*span):
-                slopes = self.slopes(node_ranks(order, n, node))
+            batches = np.array_split(
+                np.arange(*span)[:, None], min(span[1] - span[0], 1 + _NODES_PER_TASK * n // _BATCH)
+            )
+            for slopes in (self.slopes(x) for b in batches for x in node_ranks(order, n, b)):
                 place = int((slopes != head).argmax()) or n - 2
                 if np.array_equal(slopes[place + 1 :], tail[place + 1 :]):
                     splices.append((place, slopes[place]))

@@ -85,33 +85,105 @@ def count_spliced(
 
 
 @jit
-def count_marked(table: np.ndarray, marks: np.ndarray) -> np.ndarray:
+def _carry(
+    table: np.ndarray, start: int, stop: int, carried: np.ndarray, spare: np.ndarray
+) -> None:
+    """Take the transition matrix ``carried[state, origin]`` over these ranks, in place."""
+    states, half = table.shape[1], table.shape[1] // 2
+    for rank in range(start, stop):
+        for state in range(half):
+            first, second = table[rank, state], table[rank, state + half]
+            for origin in range(states):
+                off, on = carried[state, origin], carried[state + half, origin]
+                spare[2 * state, origin] = off * (1 - first) + on * (1 - second)
+                spare[2 * state + 1, origin] = off * first + on * second
+        for state in range(states):
+            for origin in range(states):
+                carried[state, origin] = spare[state, origin]
+
+
+@jit
+def _multiply(tree: np.ndarray, node: int, carried: np.ndarray, spare: np.ndarray) -> None:
+    """Take ``carried`` over the stretch of ``tree[node]``, in place."""
+    states = len(carried)
+    for state in range(states):
+        for origin in range(states):
+            total = 0.0
+            for between in range(states):
+                total += tree[node, state, between] * carried[between, origin]
+            spare[state, origin] = total
+    for state in range(states):
+        for origin in range(states):
+            carried[state, origin] = spare[state, origin]
+
+
+@jit
+def transition_tree(table: np.ndarray, leaf: int) -> np.ndarray:
+    """A segment tree of transition matrices, whose leaves each span ``leaf`` ranks."""
+    leaves, states = len(table) // leaf, table.shape[1]
+    tree, spare = np.zeros((2 * leaves, states, states)), np.empty((states, states))
+    for at in range(leaves):
+        for state in range(states):
+            tree[leaves + at, state, state] = 1.0
+        _carry(table, at * leaf, (at + 1) * leaf, tree[leaves + at], spare)
+    for node in range(leaves - 1, 0, -1):
+        for state in range(states):
+            for origin in range(states):
+                tree[node, state, origin] = tree[2 * node, state, origin]
+        _multiply(tree, 2 * node + 1, tree[node], spare)
+    return tree
+
+
+@jit
+def count_marked(table: np.ndarray, tree: np.ndarray, leaf: int, marks: np.ndarray) -> np.ndarray:
     """The law of the count at the rising ranks ``marks``, for any table of chances by state.
 
-    Between two marks only the transition matrix is carried, not the law.
+    Between two marks only the transition matrix is carried, and ``tree`` crosses a long gap in a
+    number of products that grows with its logarithm.
     """
-    states, half = table.shape[1], table.shape[1] // 2
+    states, leaves = table.shape[1], len(tree) // 2
     law, moved = np.zeros((states, len(marks) + 1)), np.zeros((states, len(marks) + 1))
     carried, spare = np.empty((states, states)), np.empty((states, states))
     law[0, 0] = 1.0
-    rank = 0
-    for counted in range(len(marks)):
+    rank, low, high = 0, 0, 1
+    for mark in marks:
         for state in range(states):
             for origin in range(states):
                 carried[state, origin] = state == origin
-        while rank <= marks[counted]:
-            for state in range(half):
-                first, second = table[rank, state], table[rank, state + half]
-                for origin in range(states):
-                    off, on = carried[state, origin], carried[state + half, origin]
-                    spare[2 * state, origin] = off * (1 - first) + on * (1 - second)
-                    spare[2 * state + 1, origin] = off * first + on * second
-            carried, spare = spare, carried
-            rank += 1
-        moved[:] = 0.0
+        first, stop = leaves + (rank + leaf - 1) // leaf, leaves + (mark + 1) // leaf
+        if first < stop:
+            _carry(table, rank, (first - leaves) * leaf, carried, spare)
+            while first < stop:
+                level = 0
+                while not first >> level & 1 and first + (2 << level) <= stop:
+                    level += 1
+                _multiply(tree, first >> level, carried, spare)
+                first += 1 << level
+            rank = (stop - leaves) * leaf
+        _carry(table, rank, mark + 1, carried, spare)
+        rank = mark + 1
         for state in range(states):
+            moved[state, low] = moved[state, high] = 0.0
+            target = moved[state, low + state % 2 : high + state % 2]
+            target[:] = 0.0
             for origin in range(states):
-                for d in range(counted + 1):
-                    moved[state, d + state % 2] += carried[state, origin] * law[origin, d]
-        law, moved = moved, law
-    return law.sum(axis=0)
+                source, chance = law[origin, low:high], carried[state, origin]
+                for d in range(high - low):
+                    target[d] += chance * source[d]
+        law, moved, high = moved, law, high + 1
+        while high - low > 1 and _mass(law, high - 1) < NEGLIGIBLE:
+            high -= 1
+        while high - low > 1 and _mass(law, low) < NEGLIGIBLE:
+            low += 1
+    found = np.zeros(len(marks) + 1)
+    for d in range(low, high):
+        found[d] = _mass(law, d)
+    return found
+
+
+@jit
+def _mass(law: np.ndarray, count: int) -> float:
+    total = 0.0
+    for state in range(len(law)):
+        total += law[state, count]
+    return total

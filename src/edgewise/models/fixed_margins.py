@@ -7,6 +7,7 @@ from dataclasses import replace
 from math import log
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from edgewise.convert import Matrix, from_records
@@ -21,16 +22,21 @@ _MOST_TOTAL = 10**9 - 1  # numpy's limit for hypergeometric draws
 _LEAST_ACCEPTANCE = 1 / 64
 
 
-def fixed_degrees(net: Network, rng: np.random.Generator, *, weights: bool = False) -> Sampler:
+def fixed_degrees(
+    net: Network, rng: np.random.Generator, *, weights: bool = False, factors: ArrayLike = ()
+) -> Sampler:
     """A sampler that is uniform on the 0/1 networks with the degrees of ``net``, without loops.
 
-    With ``weights``, the weights of ``net`` are dealt at random to the links of each draw.
+    With ``weights``, the weights of ``net`` are dealt at random to the links of each draw. With
+    ``factors``, for the rows and then the columns of a bipartite network, the law is not uniform
+    but that of independent links whose chances are their products, given the degrees.
     """
     rows, columns, values = _links(net)
     m, n = net.shape
     pairs = {"bipartite": m * n, "directed": n * (n - 1), "undirected": n * (n - 1) // 2}[net.kind]
     inverted = 2 * len(rows) > pairs  # absent links are then fewer, and move more freely
-    chain = _Chain(net, *(_absent(net, rows, columns) if inverted else (rows, columns)), True, rng)
+    moving = _absent(net, rows, columns) if inverted else (rows, columns)
+    chain = _Chain(net, *moving, True, rng, factors, inverted)
 
     def draw(stream: np.random.Generator) -> Network:
         i, j = _absent(net, *chain.draw(stream)) if inverted else chain.draw(stream)
@@ -48,8 +54,8 @@ def fixed_totals(net: Network, rng: np.random.Generator) -> Sampler:
     if not is_counts(net):
         raise InputError(
             "Fixed totals need counts: whole numbers of at least 0. For other weights give "
-            "binary=True to test presence, or null='shuffled' to keep the degrees and deal the "
-            "weights to the links at random."
+            "binary=True (--binary) to test presence, or null='shuffled' (--null shuffled) to keep "
+            "the degrees and deal the weights to the links at random."
         )
     rows, columns, values = _links(net)
     total = values.sum(dtype=float)
@@ -57,7 +63,7 @@ def fixed_totals(net: Network, rng: np.random.Generator) -> Sampler:
     if total > most:
         raise InputError(
             f"The counts sum to {total:.3g}; fixed totals allow at most {most:,}. Give "
-            "binary=True to test presence, or null='shuffled'."
+            "binary=True (--binary) to test presence, or null='shuffled' (--null shuffled)."
         )
     counts = values.astype(np.int64)
     if net.kind == "bipartite" and total > 8 * net.shape[0] * net.shape[1]:
@@ -105,16 +111,18 @@ class _Chain:
         columns: np.ndarray,
         simple: bool,
         rng: np.random.Generator,
+        factors: ArrayLike = (),
+        inverted: bool = False,
     ) -> None:
         count = len(rows)
         if count > _MOST_REWIRED:
             raise InputError(
-                f"At most {_MOST_REWIRED:,} links can be rewired; got {count:,}. Give null='bedd' "
-                "or a model."
+                f"At most {_MOST_REWIRED:,} links can be rewired; got {count:,}. In Python, give a "
+                "fitted model as the null."
             )
         starts = np.searchsorted(rows, np.arange(net.shape[0] + 1))
         kinds = net.kind == "undirected", net.kind == "directed"
-        self._setting = (starts, net.shape[1], *kinds, simple)
+        self._setting = (starts, net.shape[1], *kinds, simple, np.array(factors, float), inverted)
         self._hub = rows.astype(np.int32), columns.astype(np.int32)
         self._steps = 0
         if count > 1:

@@ -5,6 +5,8 @@ import numpy as np
 from edgewise.jit import jit
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_LEAST_ABSENCE = 0.05
+"""No link is taken as surer than 95%: fitted chances near 1 are too rough, and would stick."""
 
 
 @jit
@@ -60,6 +62,11 @@ def _leave(heads: np.ndarray, chain: np.ndarray, shift: int, link: int) -> None:
 
 
 @jit
+def _absent(chance: float) -> float:
+    return max(1 - chance, _LEAST_ABSENCE)
+
+
+@jit
 def rewire(
     rows: np.ndarray,
     columns: np.ndarray,
@@ -68,6 +75,8 @@ def rewire(
     undirected: bool,
     directed: bool,
     simple: bool,
+    factors: np.ndarray,
+    inverted: bool,
     steps: int,
     state: np.uint64,
 ) -> int:
@@ -77,6 +86,10 @@ def rewire(
     loop, or a repeated link in a ``simple`` network, is skipped but counts as a step. Each move is
     as likely as its reverse, so the chain is reversible and its limit is uniform. Unless
     undirected, links keep their row, and row a has those from ``starts[a]`` to ``starts[a + 1]``.
+
+    A bipartite network may have ``factors``, of its rows and then its columns, whose products are
+    the chances of links. Metropolis's rule then makes the limit their law given the degrees; if
+    ``inverted``, it is the absent links that move.
     """
     count, cells = len(rows), (len(starts) - 1) * width
     held = count if simple else 0
@@ -124,6 +137,12 @@ def rewire(
             continue
         if e == f or ((undirected or directed) and (a == d or c == b)):
             continue
+        if len(factors):
+            state += _GOLDEN
+            u, v, x, y = factors[a], factors[c], factors[b - width], factors[d - width]
+            old, new = _absent(u * x) * _absent(v * y), _absent(u * y) * _absent(v * x)
+            if _below(_mix(state), 2**30) >= 2**30 * (new / old if inverted else old / new):
+                continue
         if simple:
             first, second = _key(a, d, width, undirected), _key(c, b, width, undirected)
             if _holds(heads, chain, shift, first) or _holds(heads, chain, shift, second):

@@ -1,7 +1,8 @@
-"""Checks of the one-mode models' parameters. Each refusal names the entry at fault."""
+"""Checks of the models' parameters. Each refusal names the entry at fault."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from edgewise.errors import InputError
 
+_FAILURES = (TypeError, ValueError, IndexError, ArithmeticError)
 _SHAPES = {0: "a number", 1: "a list of numbers", 2: "a matrix of numbers"}
 
 
@@ -44,24 +46,30 @@ def shares(name: str, given: Any) -> np.ndarray:
 
 
 def evaluate(
-    name: str, function: Any, *points: np.ndarray, low: float = 0, scale: float = 1
+    name: str, function: Any, *points: np.ndarray, low: float = 0, high: float = 1, scale: float = 1
 ) -> np.ndarray:
-    """A new array of ``scale`` times a user's function, which must lie from ``low`` to 1."""
-    values = np.empty(points[0].shape)
+    """A new array of ``scale`` times a user's function, which must lie from ``low`` to ``high``.
+
+    The points broadcast. The function may be written for arrays or for single numbers.
+    """
+    values = np.empty(np.broadcast_shapes(*(x.shape for x in points)))
     with np.errstate(all="ignore"):
         try:
             np.multiply(function(*points), np.float64(scale), out=values)
-        except (TypeError, ValueError, IndexError, ArithmeticError) as error:
-            raise InputError(
-                f"{name} must take {'two arrays' if points[1:] else 'an array'} of numbers between "
-                f"0 and 1 and give a number for each entry, but it failed: {error} Write it with "
-                "numpy functions (np.where for if), or wrap it in np.vectorize."
-            ) from error
-    if (at := _first_outside(values, low, 1)) is not None:
+        except _FAILURES:
+            try:
+                np.multiply(np.vectorize(function, otypes=[float])(*points), scale, out=values)
+            except _FAILURES as error:
+                raise InputError(
+                    f"{name} must take {'two numbers' if points[1:] else 'a number'} between 0 "
+                    f"and 1 and give one number, but it failed: {error}"
+                ) from error
+    if (at := _first_outside(values, low, min(high, sys.float_info.max))) is not None:
         factor = "" if scale == 1 else f"{scale:g} * "
-        where = ", ".join(f"{x[at]:.6g}" for x in points)
+        where = ", ".join(f"{x[at]:.6g}" for x in np.broadcast_arrays(*points))
+        demand = f"lie in [{low:g}, {high:g}]" if high < np.inf else f"be finite and at least {low}"
         raise InputError(
-            f"{factor}{name}({where}) is {values[at]:.10g}, but must lie in [{low:g}, 1]. "
+            f"{factor}{name}({where}) is {values[at]:.10g}, but must {demand}. "
             "Scale the function, or limit it with np.clip."
         )
     return values

@@ -21,7 +21,7 @@ _MOST_CELLS = 3e7
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture:
+class NormalMixture:
     """Components, each with axes along which the noise has variance 1."""
 
     shares: np.ndarray
@@ -88,7 +88,7 @@ def _fit(
     k: int,
     noise_at: Callable[[np.ndarray], np.ndarray],
     rng: np.random.Generator,
-) -> Mixture:
+) -> NormalMixture:
     """A few EM steps from k-means."""
     memberships = np.eye(k)[kmeans(points, k, rng, restarts=1)]
     noise = noise_at(memberships.T @ points / memberships.sum(axis=0)[:, None])
@@ -99,7 +99,7 @@ def _fit(
     return mixture
 
 
-def _maximise(points: np.ndarray, memberships: np.ndarray, whiteners: np.ndarray) -> Mixture:
+def _maximise(points: np.ndarray, memberships: np.ndarray, whiteners: np.ndarray) -> NormalMixture:
     sizes = memberships.sum(axis=0)
     centres = memberships.T @ points / sizes[:, None]
     scatters = np.empty_like(whiteners)
@@ -112,4 +112,4 @@ def _maximise(points: np.ndarray, memberships: np.ndarray, whiteners: np.ndarray
     middle = (spreads + 1 - ratio) / 2
     spikes = middle + np.sqrt(np.maximum(middle**2 - spreads, 0))
     variances = np.where(spreads > (1 + np.sqrt(ratio)) ** 2, spikes, 1)
-    return Mixture(sizes / sizes.sum(), centres, whiteners @ turns, variances)
+    return NormalMixture(sizes / sizes.sum(), centres, whiteners @ turns, variances)

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from edgewise.errors import InputError
 from edgewise.models.base import Grid, Model
 from edgewise.models.bipartite import check_shares
-from edgewise.models.bipartite_quadrature import tanh_sinh_rule
 from edgewise.models.parameters import number
+from edgewise.models.quadrature import tanh_sinh_rule
 from edgewise.network import Network
 from edgewise.parallel import Seed, generator
 
