@@ -165,10 +165,16 @@ def _split_top(
     if heads:
         fullest = max(_filled(top[k]) for k in heads if len(top[k]) <= len(top[heads[-1]]) + 1)
         last = max(k for k in heads if 2 * _filled(top[k]) > fullest or k == heads[0])
-        return [k for k in heads if k <= last and len(top[k]) == len(top[last])], start
+        heads = [k for k in heads if k <= last and len(top[k]) == len(top[last])]
+        return heads, start + (len(heads) > 1 and _names_the_index(top[start:][:_SAMPLE]))
     if given or _is_header(top[first], top[first + 1 :], usual):
         return [first], first + 1
     return [], first
+
+
+def _names_the_index(body: list[list[str]]) -> bool:
+    """Under several headers, pandas gives the heading of the row names a line of its own."""
+    return len(body) > 1 and not any(body[0][1:]) and all(all(row[1:]) for row in body[1:])
 
 
 def _is_odd_record(row: list[str], below: list[list[str]], name_columns: int) -> bool:
@@ -191,9 +197,13 @@ def _is_title(row: list[str], following: list[str], usual: int) -> bool:
 def _is_header(row: list[str], below: list[list[str]], usual: int) -> bool:
     """Whether a row is a header, though it is no wordier than the rows below it."""
     rest = [cell for cell in row[1:] if cell]
-    if sum(map(words.names_an_end, row)) >= 2 and not any(map(is_number, row)):
-        return not _recurs(row, below)
+    stacked = row[-1] == "0" and (row[0] == "level_0" or not row[0][-1:].isdigit())  # by pandas
+    named = row[:-1] if stacked else row
+    if sum(map(words.names_an_end, named)) >= 2 and not any(map(is_number, named)):
+        return not _recurs(named, below)
     labels = [other[0] for other in below]
+    if row == ["0", "1", "2"][: len(row)] and len(below) > 2 and all(map(is_word, labels)):
+        return True
     if not row[0] and len(rest) >= max(usual - 1, 1) and all(labels):
         zeros = any("0" in other for other in below)
         if zeros or len(set(rest)) == len(rest) or any(map(is_word, labels)):

@@ -1,13 +1,16 @@
 """Which rows and columns of a matrix hold weights, and which hold names or remarks."""
 
+import re
 from dataclasses import replace
 
 from edgewise.errors import InputError
 from edgewise.io import vocabulary as words
-from edgewise.io.cells import is_missing, is_number
+from edgewise.io.cells import is_missing, is_number, is_word
 from edgewise.io.grid import Grid
 from edgewise.io.options import ReadOptions
 from edgewise.io.vocabulary import means
+
+_PADDED = re.compile(r"0\d+")
 
 
 def _counts_up(cells: list[str]) -> bool:
@@ -66,7 +69,10 @@ def label_columns(
     if len(wordy) == 1 or (wordy and numbered):
         return wordy
     if not wordy:
-        return used[:1] if used and _holds_row_ids(grid, used, bool(options.range)) else []
+        if used and _holds_row_ids(grid, used, bool(options.range)):
+            return used[:1]
+        _refuse_possible_ids(grid, used, options)
+        return []
     distinct = [k for k in wordy if len(set(grid.names([k]))) == len(grid.rows)]
     if distinct and len(used) - len(wordy) > 4:
         return distinct[-1:]
@@ -80,15 +86,35 @@ def label_columns(
 def _holds_row_ids(grid: Grid, used: list[int], ranged: bool) -> bool:
     """Whether a first column of numbers names the rows."""
     heading, ids = grid.heading(used[0]), grid.names(used[:1])
+    padded = [k for k in used[:12] if any(map(_PADDED.fullmatch, grid.sample(k)))]
+    if padded == used[:1] and len(set(ids)) == len(ids):
+        return True
     if not grid.header:
         return len(ids) > 4 and len(ids) != len(used) and _counts_up(ids) and not ranged
     if not heading or ids == [grid.heading(k) for k in used[1:]]:
         return True
     if len(set(ids)) < len(ids):
         return False
-    if means(words.LABEL, heading) and not heading[-1].isdigit():
+    if means(words.LABEL, re.split(r"[/\\]", heading)[0]) and not heading[-1].isdigit():
         return True
     return len(ids) > 3 and _counts_up(ids)
+
+
+def _refuse_possible_ids(grid: Grid, used: list[int], options: ReadOptions) -> None:
+    """A first column of distinct whole numbers may be names, where each other column has a 0."""
+    if not grid.header or len(used) < 4 or len(grid.rows) in (1, 2, 3, 4, len(used)):
+        return
+    heading, ids = grid.heading(used[0]), grid.names(used[:1])
+    if options.range or heading in options.keep or not is_word(heading):
+        return
+    if means(words.EFFORT, heading) or means(words.TOTAL, heading):
+        return
+    distinct = len({*ids, "0"}) > len(ids) and all(map(str.isdecimal, ids))
+    if distinct and not any({"0", ""}.isdisjoint(grid.sample(k)) for k in used[1:]):
+        raise InputError(
+            f"The numbers in column {heading!r} could name the rows, or be weights. Give "
+            f"rows={heading!r} (--rows), or keep={heading!r} (--keep) if it is a node."
+        )
 
 
 def excluded_columns(

@@ -43,7 +43,17 @@ def is_matrix(grid: Grid, options: ReadOptions, by: str | None) -> bool:
         return len(set(grid.sample(used[-1]))) == len(grid.sample(used[-1]))
     if wordy:
         return len(weights) >= 3 and not any(means(words.WEIGHT, grid.heading(k)) for k in weights)
-    return cornered or _numbers_are_matrix(grid, used, options.kind)
+    if cornered and not _is_indexed_list(grid, used):
+        return True
+    return _numbers_are_matrix(grid, used[cornered:], options.kind)
+
+
+def _is_indexed_list(grid: Grid, used: list[int]) -> bool:
+    """R and pandas number the lines of a list of links, as they would the rows of a matrix."""
+    if not 3 <= len(used) <= 5 or len(grid.rows) < 3 * len(used):
+        return False
+    ends = [grid.sample(k) for k in used[1:3]]
+    return all(map(_are_ids, ends)) and all(end.count("0") < 0.25 * len(end) for end in ends)
 
 
 def _headings_name_links(grid: Grid, used: list[int], wordy: list[int]) -> bool:
@@ -117,9 +127,17 @@ def _numbers_are_matrix(grid: Grid, used: list[int], kind: str | None) -> bool:
         return False
     if width <= 4 and zeros[2] >= 0.2 and (zeros[1] >= 0.2 or count == width):
         return True
-    if width <= 4 and count != width and (count >= _LONG or (kind and not zeros[2])):
+    listlike = width <= 4 and count != width and (count >= _LONG or (kind and not zeros[2]))
+    if listlike and _could_name_ends(grid.heading(used[0]), grid.heading(used[1])):
         return False
     raise _ask(width)
+
+
+def _could_name_ends(first: str, second: str) -> bool:
+    """As u and v do, or id_a and id_b; two species' names do not."""
+    if words.names_an_end(first) or words.names_an_end(second):
+        return True
+    return max(len(first), len(second)) <= 4 or " " not in first + second
 
 
 def _has_lower(columns: list[list[str]]) -> bool:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from edgewise.io.reading import interpret
 from edgewise.io.source import load, plain_name
 from edgewise.io.table import Table, listed
 from edgewise.network import Network
+from edgewise.parallel import chunked_map
 from edgewise.text import counted, printable
 
 _ABOUT = ("readme", "metadata", "references")
@@ -85,9 +87,10 @@ def read_many(
         check_choice("option", option, [field.name for field in fields(ReadOptions)])
     study = _Study(ReadOptions(**options), None if by is None else str(by))
     paths = _files(source, study.found)
-    for path, name in zip(paths, _names(paths), strict=True):
-        with study.attempt([name]):
-            study.add_file(path, name, alone=len(paths) == 1)
+    read_one = partial(_read_file, study.options, study.by, len(paths) == 1)
+    on_disk = len(paths) > 1 and all(isinstance(path, str) and path != "-" for path in paths)
+    for part in chunked_map(read_one, zip(paths, _names(paths), strict=True), python_bound=on_disk):
+        study.merge(part)
     found = study.found
     if not found:
         reasons = [f"{name}: {why}" for name, why in found.failures.items()]
@@ -100,6 +103,13 @@ def read_many(
     for name, why in found.failures.items() if warn else ():
         warnings.warn(printable(f"Could not read {name}: {why}"), stacklevel=2)
     return found
+
+
+def _read_file(options: ReadOptions, by: str | None, alone: bool, file: tuple[Any, str]) -> _Study:
+    study, (path, name) = _Study(options, by), file
+    with study.attempt([name]):
+        study.add_file(path, name, alone=alone)
+    return study
 
 
 class _Study:
@@ -123,6 +133,14 @@ class _Study:
             count += 1
             name = f"{'/'.join(trail)} ({count})"
         return name
+
+    def merge(self, other: _Study) -> None:
+        for own, network in other.found.items():
+            name = self.free_name([own])
+            self.found[name], self.found.metadata[name] = network, other.found.metadata[own]
+        for own, why in other.found.failures.items():
+            self.found.failures[self.free_name([own])] = why
+        self.excluded |= other.excluded
 
     def add_file(self, path: Any, name: str, *, alone: bool) -> None:
         source = load(path, self.options.encoding)

@@ -25,12 +25,15 @@ def find_margins(
         effort = _named(words.EFFORT, names[axis], keep)
         totals = [k for k in _named(words.TOTAL, names[axis], keep) if k not in effort]
         if 2 * len(effort) <= len(names[axis]) and rows != columns:
+            _refuse_inner_effort(names[axis], effort, totals, what)
             nodes[axis][effort] = False
             notes += [f"Left out {what} {names[axis][k]!r} as effort, not a node." for k in effort]
         last = len(names[axis]) - 1
         if last >= 2 and _named(words.PERHAPS_TOTAL, names[axis][last:], keep):
             totals.append(last)
         suspects += [(axis, k) for k in totals]
+    if _ends_in_namesakes(values, *names, keep):
+        suspects = sorted({*suspects, *((axis, n - 1) for axis, n in enumerate(values.shape))})
     plain = [side.copy() for side in nodes]
     for axis, k in suspects:
         plain[axis][k] = False
@@ -39,7 +42,9 @@ def find_margins(
         cells = np.where(np.isfinite(cells), cells, 0)
         name, what = names[axis][k], ("row", "column")[axis]
         certain = means(words.TOTAL, name)
-        if _adds_up(cells[k], cells[plain[axis]], counts=certain):
+        follows_total = not certain and (axis, k - 1) in suspects  # a share, or a count of links
+        counts = certain or name.lower() == "degree"
+        if follows_total or _adds_up(cells[k], cells[plain[axis]], counts=counts):
             nodes[axis][k] = False
             notes.append(f"Left out {what} {name!r}, which holds totals.")
         elif certain:
@@ -47,22 +52,70 @@ def find_margins(
                 f"The {what} {name!r} is named like a total, but is not the sum of the others. "
                 f"Give exclude={name!r} (--exclude), or keep={name!r} (--keep) if it is a node."
             )
-    return nodes[0], nodes[1], notes
+    return nodes[0], nodes[1], notes + _doubts(values, names, nodes, keep)
+
+
+def _refuse_inner_effort(names: list[str], effort: list[int], totals: list[int], what: str) -> None:
+    """Effort stands before or after the nodes. Among them, it may be one with an odd name."""
+    others = sorted(set(range(len(names))) - {*effort, *totals})
+    for k in effort:
+        if others and others[0] < k < others[-1]:
+            raise InputError(
+                f"The {what} {names[k]!r} is named like sampling effort, but stands among the "
+                f"nodes. Give exclude={names[k]!r} (--exclude), or keep={names[k]!r} (--keep) if "
+                "it is a node."
+            )
+
+
+def _ends_in_namesakes(
+    values: np.ndarray, rows: list[str], columns: list[str], keep: Collection[str]
+) -> bool:
+    """A last row and column that share a name and hold sums are totals, in any language."""
+    shared = bool(rows) and rows[-1:] == columns[-1:] and rows[-1] not in keep
+    return shared and rows != columns and _has_sums_on_both_edges(values)
+
+
+def _doubts(
+    values: np.ndarray,
+    names: tuple[list[str], list[str]],
+    nodes: list[np.ndarray],
+    keep: Collection[str],
+) -> list[str]:
+    """Point out a first or last node that, all along, is as heavy as the others together."""
+    notes = []
+    for axis, what in enumerate(("row", "column")):
+        kept = np.flatnonzero(nodes[axis])
+        if not names[axis] or len(kept) < 4 or nodes[1 - axis].sum() < 4:
+            continue
+        cells = np.moveaxis(values, axis, 0)
+        with np.errstate(over="ignore"):
+            sums = cells.sum(axis=0, where=nodes[axis][:, None] & np.isfinite(cells))
+        for k in kept[[0, -1]]:
+            heavy = (cells[k] >= sums / 2) & (cells[k] > 0)
+            if heavy[nodes[1 - axis]].all() and names[axis][k] not in keep:
+                notes.append(
+                    f"Kept {what} {names[axis][k]!r}, which weighs as much as all others or more "
+                    "throughout. If it is effort or a total, give it as exclude= (--exclude)."
+                )
+    return notes
 
 
 def refuse_bare_totals(values: np.ndarray) -> None:
     """With no names to go by, sums along both far edges are too much for chance."""
-    cells = np.nan_to_num(values, posinf=0)
-    body = cells[:-1, :-1]
-    if min(body.shape) < 2 or np.count_nonzero(body) < 4:
-        return
-    if _adds_up(cells[-1, :-1], body, counts=False) and _adds_up(
-        cells[:-1, -1], body.T, counts=False
-    ):
+    if _has_sums_on_both_edges(values):
         raise InputError(
             "The last row and the last column are the sums of the others. Give the cells to read "
             "as range= (--range), with or without them."
         )
+
+
+def _has_sums_on_both_edges(values: np.ndarray) -> bool:
+    cells = np.nan_to_num(values, posinf=0)
+    body = cells[:-1, :-1]
+    if min(body.shape) < 2 or np.count_nonzero(body) < 4:
+        return False
+    edges = ((cells[-1, :-1], body), (cells[:-1, -1], body.T))
+    return all(_adds_up(line, others, counts=False) for line, others in edges)
 
 
 def _named(pattern: re.Pattern[str], names: list[str], keep: Collection[str]) -> list[int]:

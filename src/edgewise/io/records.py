@@ -8,7 +8,7 @@ import numpy as np
 
 from edgewise.errors import InputError
 from edgewise.io import vocabulary as words
-from edgewise.io.cells import decimal_mark, is_number, narrowed, to_numbers
+from edgewise.io.cells import decimal_mark, is_number, is_word, narrowed, to_numbers
 from edgewise.io.declaration import Declaration, from_comments
 from edgewise.io.grid import Grid, find_grid
 from edgewise.io.groups import constants, encode, split
@@ -100,7 +100,8 @@ def _fields(
 def _has_stray_names(grid: Grid, fields: Fields, column: int) -> bool:
     """Whether some record has a blank name, or repeats the header."""
     labels = fields.labels or ()
-    codes = [labels.index(name) for name in ("", grid.heading(column)) if name in labels]
+    stray = ["", *filter(is_word, [grid.heading(column)])]
+    codes = [labels.index(name) for name in stray if name in labels]
     return any((end == code).any() for code in codes for end in fields.codes[:2])
 
 
@@ -131,7 +132,7 @@ def _fields_of_rows(
                 "missing='zero' (--missing zero)."
             )
         grid.notes.append(f"Skipped {counted(int((~keep).sum()), 'record')} with a blank name.")
-    if grid.header and typed:
+    if typed and is_word(grid.heading(names[0][0])):
         again = [
             a == grid.heading(names[0][0]) and b == grid.heading(names[1][0])
             for a, b in zip(*cells[:2], strict=True)

@@ -77,14 +77,18 @@ def _texts(gathered: np.ndarray) -> list[str]:
     return list(map(str.strip, gathered.tobytes().decode().replace('""', '"').split("\n")[:-1]))
 
 
+def _digests(text: np.ndarray, names: np.ndarray, salt: int, pieces: list[slice]) -> np.ndarray:
+    hashed = np.empty_like(names)
+    chunked_map(lambda at: loops.digests(text, names[at], salt, hashed[at]), pieces)
+    return hashed
+
+
 def _intern(text: np.ndarray, names: np.ndarray, salt: int = 1) -> tuple[np.ndarray, list[str]]:
     """A code for each name, and the name of each code. Equal hashes are checked byte by byte."""
     import pandas as pd
 
-    hashed, pieces = np.empty_like(names), [slice(*span) for span in spans(len(names), 2**14)]
-    chunked_map(lambda at: loops.digests(text, names[at], salt, hashed[at]), pieces)
-    codes, distinct = pd.factorize(hashed)
-    del hashed
+    pieces = [slice(*span) for span in spans(len(names), 2**14)]
+    codes, distinct = pd.factorize(_digests(text, names, salt, pieces))
     firsts = loops.first_of_each(names, codes, len(distinct))
     known, starts = loops.gather(text, np.maximum(-firsts, 0))
     if not all(

@@ -29,6 +29,11 @@ NOT_TEXT = (
     "encoding= (--encoding)."
 )
 
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030"),
+]
+"""One accent among Latin names cannot tell many code pages apart, so rare ones are left out."""
 _PACKED: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
@@ -63,7 +68,10 @@ class Source:
         import chardet
 
         data = self.data
-        encoding = self.encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
+        encoding = (
+            self.encoding
+            or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+        )
         if encoding is None:
             raise InputError(NOT_TEXT)
         if not self.encoding and not encoding.lower().startswith(("utf", "ascii")):

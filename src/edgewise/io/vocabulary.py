@@ -20,7 +20,10 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(f"(?:{text})")
 
 
-END = _pattern(f"(?:{_ENDS})s?{_QUALIFIERS}|(?:id|name|species|sp|person|author|user) ?[12ab]")
+END = _pattern(
+    f"(?:{_ENDS})s?{_QUALIFIERS}|(?:id|name|species|sp|person|author|user) ?[12ab]|"
+    "level [01]|var[12]"
+)
 TARGET = _pattern(
     f"(?:target|tgt|dst|dest|destination|to|receiver|recipient|col|column){_QUALIFIERS}"
 )
@@ -42,10 +45,17 @@ DESCRIPTOR = _pattern(
 )
 TOTAL = _pattern(
     r"(?:(?:grand|row|col|column|sub) ?)?(?:total|sum)s?|totals? .*|.* totals?|sum of .*|"
-    r"totale|totaal|totaux|summe|suma|soma|somme|gesamt|gesamtergebnis"
+    r"totale|totaal|totaux|summe|suma|soma|somme|gesamt|gesamtergebnis|totalt|summa|eindtotaal"
 )
 PERHAPS_TOTAL = _pattern("|all|tot|margin|degree|n|σ")  # noqa: RUF001
+_SAMPLED = (
+    "(?:flower|floral|fruit|plant|host|bird|visit|sample|individual|dropping|obs|observation|"
+    "hour|specimen|record|capture|census|transect)(?:e?s)?"
+)
 EFFORT = _pattern(
+    f"(?:numbers?|num|no|nr|n) ?{_SAMPLED}(?: [a-z]+)?|samples|cover|body mass|"
+    f"{_SAMPLED} (?:numbers?|counts?|units|crop|density|cover|frequency|sample size)|"
+    r".+ (?:captured|analy[sz]ed|surveyed|dissected)|abundancia|abondance|percent(?:age)?|"
     r"(?:total )?(?:numbers?|num|no|nr|n|frequency|frequencies|freq|abundance|hours) of .+|"
     r"(?:.+ )?(?:abundances?|effort)|frequency|sample size|.+ (?:sampled|examined|observed)|"
     r"(?:observation|sampling) (?:time|hours|minutes)|"
@@ -55,7 +65,7 @@ EFFORT = _pattern(
 
 def means(pattern: re.Pattern[str], heading: str) -> bool:
     """Whether the heading fits the pattern, whatever its case, punctuation and (units)."""
-    words = re.sub(r"(?<=.)\(.*\)$", "", heading[:100])
+    words = re.sub(r"(?<=.)\(.*\)$", "", heading[:100].replace("# ", "number "))
     return pattern.fullmatch(re.sub(r"[\W_]+", " ", words).strip().lower()) is not None
 
 

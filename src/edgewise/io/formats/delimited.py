@@ -79,7 +79,8 @@ def _separator(lines: list[str]) -> str:
     if not usual:
         return " "
     sample = [line for line, make in zip(data, makes, strict=True) if make == usual]
-    above = data[max(makes.index(usual) - 1, 0)]  # a header is free of the names' punctuation
+    # A header is free of the names' punctuation. A comma before a space there is a title's.
+    above = data[max(makes.index(usual) - 1, 0)].replace(", ", " ")
     agreed = [mark for mark in usual if above.count(mark) == sample[-1].count(mark)]
     allowed = "".join(agreed if set(agreed) == set(above) & usual and agreed else usual)
     sniffer = csv.Sniffer()
