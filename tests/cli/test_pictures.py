@@ -13,6 +13,7 @@ import edgewise as ew
     [
         "summary webs --statistic density",
         "summary webs/w0.csv --null degrees --n 19 --statistic closure",
+        "summary webs --null degrees --n 19 --statistic closure,density",
         "compare webs/w0.csv webs/w7.csv --statistic density",
         "motifs webs/w7.csv --max-nodes 3",
         "blocks cliques.graphml",
@@ -43,9 +44,8 @@ def test_targets_are_checked_before_anything_is_read(run, command, word):
     assert Path("old.svg").read_text() == "mine"
 
 
-@pytest.mark.parametrize("command", ["summary --null degrees", "motifs --positions"])
-def test_plots_that_suit_one_network_are_refused_for_many(run, webs, command):
-    run(command, "webs", "--plot", "x.svg").refused("one network")
+def test_plots_that_suit_one_network_are_refused_for_many(run, webs):
+    run("motifs --positions", "webs", "--plot", "x.svg").refused("one network")
 
 
 def test_a_study_s_report_holds_its_command_and_its_bad_file(run, webs):

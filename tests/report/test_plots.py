@@ -70,7 +70,8 @@ def test_every_result_type_has_an_example():
         return {x for child in kind.__subclasses__() for x in {child} | below(child)}
 
     ours = {kind for kind in below(Result) if kind.__module__.startswith("edgewise.")}
-    assert ours - {type(result) for result, _ in results().values()} == set()
+    shown = [result for result, _ in results().values()]
+    assert {kind for kind in ours if not any(isinstance(x, kind) for x in shown)} == set()
 
 
 def test_every_example_is_drawn_with_clear_labels():

@@ -52,8 +52,6 @@ def summary(
         settings = given(null=null, n=n, alternative=alternative, adjust=adjust)
         analyse = partial(_of_statistics, ew.null_test, names, **settings)
     inputs = read_study(files, reading, by)
-    if null is not None and inputs.several and output:
-        refuse("draws the null tests of one network only", plot=output.plot)
     result, results = _analysed(inputs, analyse, rng, scheduler, resamples=null is not None)
     return present(inputs, result, output, notes=_notes(inputs, results))
 

@@ -104,7 +104,7 @@ def strips(
         if not np.isfinite(numbers[0, 0]):
             ax.set_xticks([])
             ax.spines["bottom"].set_visible(False)
-            reason = words.label(row.get("method") or "undefined")
+            reason = words.label((row.get("method") or "undefined").partition(", but ")[0])
             ax.text(0, 0, reason, color=GREY, va="center", in_layout=False, **SMALL)
             continue
         # With 0 on every axis, a bar's length shows its precision.

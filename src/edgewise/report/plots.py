@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from edgewise.errors import InputError, check_choice
 from edgewise.fit.bedd import BEDDFit
 from edgewise.fit.blocks import BlockFit
@@ -29,7 +31,7 @@ from edgewise.io.output import check_target, whole_file
 from edgewise.network import Network
 from edgewise.report import curves, distributions, forests, lettering, matrices, motif_plots, webs
 from edgewise.report.canvas import Canvas, labels_kept_in
-from edgewise.results import Result, Table
+from edgewise.results import Row, Table
 from edgewise.ustats.estimates import Estimate, Test
 
 if TYPE_CHECKING:
@@ -79,9 +81,28 @@ def _contrasts(canvas: Canvas, items: Sequence[Contrast], *, terms: Any = None) 
 
 def _by_network(canvas: Canvas, found: Any, *, terms: Any = None, groups: Any = None) -> None:
     results = found.results if isinstance(found, Across) else found
-    items = [x for one in results.values() for x in (one if isinstance(one, Table) else [one])]
+    items = [x for one in results.values() for x in _items(one)]
     tables = {name: result.rows() for name, result in results.items()}
-    forests.forest(canvas, tables, _caption(items), terms, groups)
+    if isinstance(items[0], NullTest):
+        tables = {name: list(map(_against_null, _items(x))) for name, x in results.items()}
+        caption = "Effect size\nBars: 95% of null draws"
+        terms = terms or list({x.term: x for x in items if np.isfinite(x.effect_size)}) or None
+        forests.forest(canvas, tables, caption, terms, groups)
+    else:
+        forests.forest(canvas, tables, _caption(items), terms, groups)
+
+
+def _items(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, Table) else [result]
+
+
+def _against_null(test: NullTest) -> Row:
+    """The effect size, and the middle of the null draws on the same scale."""
+    low = high = None
+    if np.isfinite(test.effect_size) and test.null_sd > 0:
+        middle = np.quantile(test.draws[np.isfinite(test.draws)], [0.025, 0.975])
+        low, high = (middle - test.null_mean) / test.null_sd
+    return {"term": test.term, "estimate": test.effect_size, "conf_low": low, "conf_high": high}
 
 
 _BLOCKS: dict[str, Drawing] = {"matrix": matrices.by_block, "probabilities": matrices.probabilities}
@@ -122,16 +143,13 @@ def _styles(result: Any) -> tuple[Any, dict[str, Drawing]]:
     named = result if isinstance(result, Mapping) else dict(enumerate(items, 1))
     if named and all(isinstance(x, Network) for x in named.values()):
         return named, {"sizes": distributions.sizes}
-    if named and all(map(_holds_estimates, named.values())):
+    parts = [x for one in named.values() for x in _items(one)]
+    if parts and any(all(isinstance(x, kind) for x in parts) for kind in (Estimate, NullTest)):
         return named, {"forest": _by_network}
     raise InputError(
         f"There is no plot for this {type(result).__name__}. Give a result, a Network, or a list "
         "or dict of estimates. For a matrix or a graph, give edgewise.Network(data)."
     )
-
-
-def _holds_estimates(result: Result) -> bool:
-    return all(isinstance(x, Estimate) for x in (result if isinstance(result, Table) else [result]))
 
 
 def _draw(canvas: Canvas, result: Any, options: dict[str, Any]) -> None:
