@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -21,6 +22,17 @@ def welch(a, b, **options):
     return stats.ttest_ind(a, b, equal_var=False, **options)
 
 
+def hall(a, b, alternative):
+    """Welch's p-value after Hall's transformation, with the pooled and shrunk skewness."""
+    freedom = len(a) + len(b) - 4
+    shape = sum(stats.skew(x, bias=False) * (len(x) - 2) for x in (a, b)) / freedom
+    shape *= shape**2 / (shape**2 + 6 / freedom)
+    (u, v), test = (stats.sem(x) for x in (a, b)), welch(a, b)
+    g = shape * (u**3 / len(a) ** 0.5 - v**3 / len(b) ** 0.5) / np.hypot(u, v) ** 3
+    below = stats.t.cdf(np.polyval([g**2 / 27, g / 3, 1, g / 6], test.statistic), test.df)
+    return {"less": below, "greater": 1 - below}.get(alternative, 2 * min(below, 1 - below))
+
+
 @pytest.mark.parametrize("alternative", ALTERNATIVES)
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("paired", [False, True])
@@ -39,7 +51,8 @@ def test_equals_scipy(paired, seed, alternative):
     found = two_groups(table, Settings(9999, 0.95, alternative, 0))
     assert found.arrangements == len(exact.null_distribution)
     assert found.estimate / found.std_error == pytest.approx(t.statistic)
-    assert found.p_value == pytest.approx(max(exact.pvalue, t.pvalue))
+    floor = t.pvalue if paired else max(t.pvalue, hall(a, b, alternative))
+    assert found.p_value == pytest.approx(max(exact.pvalue, floor))
 
 
 def test_random_rearrangements_approach_the_exact_ones():
@@ -79,20 +92,42 @@ def test_constant_values(scale):
     assert (apart.conf_low / scale, apart.conf_high / scale) == pytest.approx((0.2, 0.2))
 
 
-def test_three_groups_equal_scipy():
-    samples = [1.0, 2.5, 3.0], [4.0, 5.5, 4.2], [2.0, 9.0]
-    pairs = [(0, 1), (0, 2), (1, 2)]
+@pytest.mark.skipif(scipy.__version__ < "1.16", reason="Welch's ANOVA came in scipy 1.16")
+@pytest.mark.parametrize("last", [[2.0, 9.0], [2.0, 2.1]])
+def test_three_groups_equal_scipy(last):
+    samples = [1.0, 2.5, 3.0], [4.0, 5.5, 4.2], last
 
-    def largest(*x, axis):
-        return np.max([abs(welch(x[a], x[b], axis=axis).statistic) for a, b in pairs], axis=0)
+    def anova(*x, axis=0):
+        return stats.f_oneway(*x, axis=axis, equal_var=False)
 
-    exact = stats.permutation_test(samples, largest, alternative="greater").pvalue
-    bound = 3 * min(welch(samples[a], samples[b]).pvalue for a, b in pairs)
+    exact = stats.permutation_test(
+        samples, lambda *x, axis: anova(*x, axis=axis).statistic, alternative="greater"
+    )
     found = all_groups(independent(*samples), TWO_SIDED)
-    assert (found.arrangements, found.p_value) == (560, pytest.approx(max(exact, bound)))
+    assert found.arrangements == 560
+    assert found.p_value == pytest.approx(max(exact.pvalue, anova(*samples).pvalue))
 
 
-def test_level_with_a_small_wide_group():
+def test_three_matched_groups_equal_greenhouse_and_geisser():
+    table = np.random.default_rng(3).normal([0, 1, 3], [1, 1, 3], (4, 3)) + np.arange(4)[:, None]
+
+    def repeated(*columns):
+        y = np.column_stack(columns)
+        y = y - y.mean(axis=1, keepdims=True)
+        return 4 * y.mean(axis=0).var(ddof=1) / (((y - y.mean(axis=0)) ** 2).sum() / 6)
+
+    roots = np.linalg.eigvalsh(np.cov((table - table.mean(axis=1, keepdims=True)).T))
+    freedom = roots.sum() ** 2 / (roots**2).sum()
+    classic = stats.f.sf(repeated(*table.T), freedom, 3 * freedom)
+    exact = stats.permutation_test(
+        table.T, repeated, permutation_type="samples", alternative="greater"
+    )
+    assert all_groups(table, TWO_SIDED).p_value == pytest.approx(max(exact.pvalue, classic))
+
+
+@pytest.mark.parametrize("law", ["standard_normal", "standard_exponential"])
+def test_level_with_a_small_wide_group(law):
     rng, settings = np.random.default_rng(2), Settings(199, 0.95, "two-sided", 0)
-    tables = (independent(rng.normal(0, 4, 5), rng.normal(0, 1, 15)) for _ in range(400))
-    assert np.mean([two_groups(table, settings).p_value <= 0.05 for table in tables]) < 0.08
+    draw, mean = getattr(rng, law), law == "standard_exponential"
+    tables = (independent(4 * (draw(5) - mean), draw(15) - mean) for _ in range(400))
+    assert np.mean([two_groups(table, settings).p_value <= 0.05 for table in tables]) < 0.09

@@ -86,8 +86,9 @@ def compare_groups(
 ) -> GroupComparison | Table[GroupComparison]:
     """Compare the mean of a statistic between two or more groups of networks.
 
-    The p-value is the larger of a studentised permutation test's and Welch's. The interval holds
-    the differences that this test would not reject, so the two always agree.
+    The p-value is the larger of a studentised permutation test's and Welch's, with an allowance for
+    skew. The interval holds the differences that this test would not reject, so the two always
+    agree. Three or more groups also get one test of all, by Welch's analysis of variance.
 
     Parameters
     ----------
@@ -160,7 +161,7 @@ def _networks(nets: Any, kind: str | None) -> dict[Any, Network]:
         raise InputError("There are no networks to compare.")
     if len(examples) > 1:
         kinds = ", ".join(f"{key!r} is {kind}" for kind, key in examples.items())
-        raise InputError(f"The networks must be of one kind, but {kinds}. Give kind=.")
+        raise InputError(f"The networks must be of one kind, but {kinds}. Give kind= (--kind).")
     return networks
 
 

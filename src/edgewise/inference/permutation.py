@@ -4,8 +4,9 @@ Data are a table of units by groups, NaN where a unit has no value in a group. U
 exchange their values with each other; a unit with several exchanges them among its own groups.
 
 Permutation is exact when the groups are alike, but too bold when a small group is the more spread
-out. Welch's test is the reverse: sound under unequal spreads, but it leans on normality. So each
-p-value is the larger of the two, and each interval holds what either test would accept.
+out. Welch's test is the reverse: sound under unequal spreads, but it leans on normality, so for two
+groups it is also taken with Hall's correction for skew. Each p-value is the largest of these, and
+each interval holds what any of them would accept.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from math import factorial, prod
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from edgewise.inference.anova import Anova
 from edgewise.inference.p_values import TIE_TOLERANCE, monte_carlo_p
 from edgewise.parallel import chunked_map, spans, streams
 
@@ -138,6 +140,33 @@ class _Contrast:
         freedom = np.maximum(np.bincount(self.roles) - 1, 1)
         return estimate, error, float(1 / ((variances / error**2) ** 2 / freedom).sum())
 
+    def skewness(self, values: np.ndarray) -> float:
+        """That of the difference, if two unpaired groups have one shape; else 0.
+
+        A small group seldom shows its own tail, so the shape is pooled, and then shrunk by its
+        sampling variance under normality.
+        """
+        if (self.roles == 3).any():
+            return 0.0
+        thirds, freedom, variance, lever = 0.0, 0, 0.0, 0.0
+        for sign, slots in zip((1, -1), self.slots, strict=True):
+            own, n = values[slots], len(slots)
+            if (spread := own.std(ddof=1)) > TIE_TOLERANCE * np.abs(values).max():
+                thirds += (((own - own.mean()) / spread) ** 3).sum() * n / (n - 1)
+                freedom += n - 2
+                variance += spread**2 / n
+                lever += sign * spread**3 / n**2
+        if not freedom:
+            return 0.0
+        shape = thirds / freedom
+        return float(shape**3 / (shape**2 + 6 / freedom) * lever / variance**1.5)
+
+
+def _unskewed(t: float, skewness: float) -> float:
+    """Hall's rising cubic ("On the removal of skewness by transformation")."""
+    bend = skewness * t / 3
+    return t * (1 + bend + bend**2 / 3) + skewness / 6
+
 
 def _bounded_t(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """t / sqrt(1 + t^2), which ranks as t does and stays finite where the variance is 0."""
@@ -145,11 +174,12 @@ def _bounded_t(difference: np.ndarray, variance: np.ndarray) -> np.ndarray:
     return np.divide(difference, size, out=np.zeros_like(size), where=size > 0)
 
 
-def _welch_p(estimate: float, error: float, freedom: float, alternative: str) -> float:
-    if error == 0:  # Welch has nothing to say, so the permutations decide
-        return float(estimate == 0)
-    below, above = stdtr(freedom, estimate / error), stdtr(freedom, -estimate / error)
-    return float({"greater": above, "less": below, "two-sided": 2 * min(above, below)}[alternative])
+def _welch_p(t: float, freedom: float, skewness: float, alternative: str) -> float:
+    """The larger of the p-values with and without the correction for skew."""
+    both = np.array([t, _unskewed(t, skewness)])
+    below, above = stdtr(freedom, both.max()), stdtr(freedom, -both.min())
+    two_sided = min(1.0, 2 * min(above, below))
+    return float({"greater": above, "less": below, "two-sided": two_sided}[alternative])
 
 
 def _unit_scale(table: np.ndarray) -> float:
@@ -163,6 +193,7 @@ def two_groups(table: np.ndarray, settings: Settings) -> Outcome:
     design = _Design(table / scale)
     contrast = _Contrast(design, 0, 1)
     estimate, error, freedom = contrast.observed(design.values)
+    skewness = contrast.skewness(design.values)
     first = (design.groups == 0).astype(float)
     residuals = design.values - np.median(design.values) - estimate * first
 
@@ -176,7 +207,10 @@ def two_groups(table: np.ndarray, settings: Settings) -> Outcome:
     def p_of(shift: float) -> float:
         gap = estimate - shift
         t = _bounded_t(d + gap * slope, plain + gap * (2 * mixed + gap * square))
-        return float(monte_carlo_p(t[0], t[1:], settings.alternative))
+        permuted = float(monte_carlo_p(t[0], t[1:], settings.alternative))
+        if error == 0:  # Welch has nothing to say, so the permutations decide
+            return permuted if gap else 1.0
+        return max(permuted, _welch_p(gap / error, freedom, skewness, settings.alternative))
 
     alpha = round(1 - settings.level, 12)
     tail = alpha / 2 if settings.alternative == "two-sided" else alpha
@@ -188,9 +222,8 @@ def two_groups(table: np.ndarray, settings: Settings) -> Outcome:
         else:
             step = sign * (error or abs(estimate) or 1.0)
             ends.append(_limit(lambda shift: p_of(shift) > alpha, estimate + sign * half, step))
-    p_value = max(p_of(0.0), _welch_p(estimate, error, freedom, settings.alternative))
     low, high = (end * scale for end in ends)
-    return Outcome(estimate * scale, error * scale, low, high, p_value, arrangements)
+    return Outcome(estimate * scale, error * scale, low, high, p_of(0.0), arrangements)
 
 
 def _limit(accepts: Callable[[float], bool], inside: float, step: float) -> float:
@@ -213,19 +246,13 @@ def _limit(accepts: Callable[[float], bool], inside: float, step: float) -> floa
 
 
 def all_groups(table: np.ndarray, settings: Settings) -> Outcome:
-    """Test whether any two columns' means differ, by the largest |t| among the pairs."""
+    """Test whether any two columns' means differ, by an analysis of variance."""
     design = _Design(table / _unit_scale(table))
-    contrasts = [_Contrast(design, a, b) for a, b in combinations(range(table.shape[1]), 2)]
-    centred = design.values - np.median(design.values)
-
-    def largest(indices: np.ndarray) -> np.ndarray:
-        values = centred[indices]
-        found = (contrast(values) for contrast in contrasts)
-        sizes = (np.abs(_bounded_t(d, np.einsum("ij,ij->j", x, x))) for d, x in found)
-        return reduce(np.maximum, sizes)
-
-    t, arrangements = design.over_rearrangements(largest, settings)
-    welch = min(_welch_p(*contrast.observed(design.values), "two-sided") for contrast in contrasts)
-    p_value = max(float(monte_carlo_p(t[0], t[1:], "greater")), min(1.0, welch * len(contrasts)))
     spread = float(np.ptp(np.nanmean(table, axis=0)))
+    centred = design.values - np.median(design.values)
+    anova = Anova(design.units, design.groups, centred)
+    f, arrangements = design.over_rearrangements(anova.bounded, settings)
+    if spread <= TIE_TOLERANCE * np.nanmax(np.abs(table)):
+        return Outcome(0.0, p_value=1.0, arrangements=arrangements)
+    p_value = max(float(monte_carlo_p(f[0], f[1:], "greater")), anova.p_value())
     return Outcome(spread, p_value=p_value, arrangements=arrangements)

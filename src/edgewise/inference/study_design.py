@@ -104,7 +104,7 @@ class Study:
             raise InputError(
                 "Pairs and clusters cross: each pair must lie in one cluster, or each cluster in "
                 "one pair. If pairs are numbered afresh in each cluster, give them distinct "
-                "labels; if they are dates shared by all sites, give clusters alone."
+                "labels; if they are dates shared by all sites, give clusters= (--clusters) alone."
             )
         return cls(levels, _codes(groups), units, parts, paired, unit)
 
