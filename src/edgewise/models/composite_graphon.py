@@ -35,7 +35,8 @@ class CompositeGraphon(ChainModel):
     Parameters
     ----------
     f
-        A symmetric function of two arrays of numbers in [0, 1]. Threads may call it at once.
+        A symmetric function of two numbers in [0, 1] or, much faster, of two arrays of them.
+        Threads may call it at once.
     order, persistence, lags, effects
         As for `CompositeSBM`.
     scale
