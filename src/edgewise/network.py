@@ -274,7 +274,7 @@ def settle_kind(parts: Parts, kind: str | None) -> Parts:
     elif kind is not None and kind != parts.kind:
         if kind != "bipartite" and m != n:
             raise InputError(
-                f"A {kind} network needs a square matrix, not {m} x {n}. Give kind='bipartite'."
+                f"If {kind}, the matrix must be square, not {m} x {n}. Give kind='bipartite'."
             )
         if kind == "undirected" and not is_symmetric(parts.matrix):
             raise InputError(

@@ -91,6 +91,14 @@ def test_tests_agree_with_intervals(level, method):
         assert found.test(limit, alternative).p_value == pytest.approx((1 - level) / 2)
 
 
+def test_one_dominant_node_gives_wide_but_finite_limits_that_agree_with_the_test():
+    y = np.ones((6, 12), int)
+    y[0, :2] = 500
+    found = ew.estimate(y, H1 / H2)
+    assert 5 < found.conf_high / found.estimate < 200
+    assert found.test(found.conf_high).p_value == pytest.approx(0.05)
+
+
 def test_covariance_predicts_the_variance_of_a_sum():
     y = ew.BEDD(1.5, 1.5).sample((40, 60), rng=1)
     found = ew.estimate(y, [H1, H2, H1 - H2])
@@ -140,6 +148,7 @@ def test_a_count_of_zero_has_an_upper_limit():
         (np.zeros((3, 4)), "density", "no links"),
         (np.ones((1, 4)), H1, "at least 2 x 2"),
         ([[1, -2, 0], [1, 1, 1]], "row_heterogeneity", "negative"),
+        (VISITS * 1e-200, "row_heterogeneity", "underflow"),
         (VISITS, "buterfly", "Did you mean 'butterfly'"),
         (VISITS, lambda y: 1, "edgewise.kernel"),
         (VISITS, ew.kernel(lambda y: y[2, 0]), "shape="),

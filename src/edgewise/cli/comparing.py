@@ -63,7 +63,9 @@ def compare(
         settings |= given(clusters=clusters, pairs=pairs, n=n)
         with cluster_at(scheduler) as executor:
             asked = statistics_for(inputs.first, names)
-            found = ew.compare_groups(inputs.networks, groups, asked, executor=executor, **settings)
+            found: Any = ew.compare_groups(
+                inputs.networks, groups, asked, executor=executor, **settings
+            )
         return present(inputs, found, output, rows=[row for x in found for row in _with_means(x)])
     of_groups = {"clusters": clusters, "pairs": pairs, "metadata": metadata, "n": n}
     refuse("applies only with --groups", **of_groups, scheduler=scheduler)

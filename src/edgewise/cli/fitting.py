@@ -58,6 +58,7 @@ def blocks(
     if labels is not None:
         output.check_beside_plot(labels)
     inputs = read_each([file], reading)
+    fit: Any
     if fits:
         settings = given(smoothness=smoothness, labels=_known(inputs.first, attribute))
         fit = ew.fit_blocks(inputs.first, count, order_of(order), level=level, rng=rng, **settings)
@@ -159,7 +160,11 @@ def dependence(
             settings = given(k=k, labels=_known(net, attribute), max_lag=max_lag)
             fit = ew.fit_dependence(net, order_of(order), level=level, rng=rng, **settings)
         test = ew.exchangeability_test(net, n=n, level=level, rng=rng, executor=executor)
-    outcome = {"conclusion": test.notes[-1], "verdict": test.verdict, "p_value": test.p_value}
+    outcome: dict[str, Any] = {
+        "conclusion": test.notes[-1],
+        "verdict": test.verdict,
+        "p_value": test.p_value,
+    }
     if fit is None:
         notes = (*test.notes, "A bipartite network gets the test alone, with no persistence.")
         return present(inputs, test, output, notes=notes, **outcome)

@@ -197,8 +197,10 @@ def composite_graphon(
     """
     from edgewise.cli.formula import of_two
 
-    settings = (memory or Memory()).arguments() | {"scale": scale, "bound": bound}
-    model = ew.CompositeGraphon(of_two("f", f), order_of(order), **settings)
+    settings = (memory or Memory()).arguments()
+    model = ew.CompositeGraphon(
+        of_two("f", f), order_of(order), scale=scale, bound=bound, **settings
+    )
     _draw(model, _nodes(size), rng, saving, shuffle=shuffle)
 
 

@@ -60,7 +60,7 @@ def estimate(
     order
         For an undirected network whose edges depend on each other along this order of the pairs:
         the interval widens to hold under a composite graphon. "auto" widens it only where a
-        quick check of the named orders finds dependence.
+        quick check of the named orders finds dependence. None, or "independent", never does.
     rng
         Used only for sampled kernels and for ``order``.
     max_seconds
@@ -101,8 +101,9 @@ def finish(
 ) -> Estimates:
     """Carry out a plan, and allow for dependent edges where ``order`` asks for it."""
     found = from_means(means, statistics, level, rng, max_seconds)
-    automatic = isinstance(order, str) and order == "auto"
-    if order is None or (automatic and means.net.kind != "undirected"):
+    word = order if isinstance(order, str) else None
+    automatic = word == "auto"
+    if order is None or word == "independent" or (automatic and means.net.kind != "undirected"):
         return found
     if automatic:
         from edgewise.fit.screen import screen_orders

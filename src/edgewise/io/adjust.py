@@ -7,7 +7,7 @@ from scipy import sparse
 
 from edgewise.convert import Parts
 from edgewise.errors import InputError
-from edgewise.io.assembly import undirected
+from edgewise.io.assembly import occurring, undirected
 from edgewise.io.options import ReadOptions
 from edgewise.io.piece import Piece
 from edgewise.io.table import listed
@@ -106,8 +106,7 @@ def _with_empty_settled(parts: Parts, *, drop: bool) -> Parts:
         rows = np.diff(matrix.indptr) > 0
         columns = rows
         if parts.kind != "undirected":
-            columns = np.zeros(matrix.shape[1], bool)
-            columns[matrix.indices] = True
+            columns = occurring([matrix.indices], matrix.shape[1])
     else:
         rows, columns = matrix.any(axis=1), matrix.any(axis=0)
     if parts.kind == "bipartite":

@@ -1,17 +1,19 @@
 """Sum a file's records into a sparse matrix, and say what was merged."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, from_records, is_symmetric, repeats_note
-from edgewise.parallel import chunked_map
+from edgewise.parallel import chunked_map, spans
 from edgewise.text import counted
 
 COMPILED_RECORDS = 10**6
 """From here on, scattering records over the whole matrix, as SciPy does, misses the cache."""
 _BAND_RECORDS = 2**15
+_PIECES = 8
 
 
 def summed(
@@ -46,6 +48,20 @@ def _both_ways_note(count: int, agree: bool) -> list[str]:
     if agree:
         return [f"Counted once {pairs} listed in both directions."] if count else []
     return [f"Summed the two directions of {pairs}, since their weights differ."]
+
+
+def occurring(columns: Sequence[np.ndarray], size: int) -> np.ndarray:
+    """For each number below ``size``, whether some column holds it."""
+    seen = np.zeros(size, bool)
+    if len(columns[0]) < COMPILED_RECORDS:
+        for column in columns:
+            seen[column] = True
+        return seen
+    from edgewise.io.assembly_loops import mark
+
+    pieces = [x[slice(*span)] for x in columns for span in spans(len(x), COMPILED_RECORDS)]
+    chunked_map(lambda piece: mark(piece, seen), pieces)
+    return seen
 
 
 def _floats_suffice(weights: np.ndarray | None) -> bool:
@@ -104,16 +120,16 @@ def _dealt(
 
     i, j = (np.require(end, np.int64, ["C", "W"]) for end in (i, j))
     weights = np.require(np.empty(0) if weights is None else weights, np.float64, ["C", "W"])
-    directions = [(i, j), (j, i)][: 1 + both]
-    counts = np.zeros((len(directions), bands), np.int64)
-    for (rows, _), own in zip(directions, counts, strict=True):
-        loops.count_bands(rows, shift, own)
+    directions = [(i, j, 0), (j, i, 1)][: 1 + both]
+    pieces = [slice(*span) for span in spans(len(i), -(-len(i) // _PIECES))]
+    tasks = [(a[at], b[at], weights[at], mirror) for a, b, mirror in directions for at in pieces]
+    counts = np.zeros((len(tasks), bands), np.int64)
+    chunked_map(lambda k: loops.count_bands(tasks[k][0], shift, counts[k]), range(len(tasks)))
     starts = np.concatenate([[0], np.cumsum(counts.sum(axis=0))])
+    places = starts[:-1] + counts.cumsum(axis=0) - counts
     keys, values = np.empty(starts[-1], np.int64), np.empty(starts[-1] if len(weights) else 0)
-
-    def deal(mirror: int) -> None:
-        places = starts[:-1] + mirror * counts[0]
-        loops.deal(*directions[mirror], weights, mirror, shift, column_bits, places, keys, values)
-
-    chunked_map(deal, range(len(directions)))
+    chunked_map(
+        lambda k: loops.deal(*tasks[k], shift, column_bits, places[k], keys, values),
+        range(len(tasks)),
+    )
     return keys, values, starts

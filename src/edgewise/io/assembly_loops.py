@@ -9,6 +9,14 @@ from edgewise.jit import jit
 
 
 @jit
+def mark(numbers: np.ndarray, seen: np.ndarray) -> None:
+    """Threads share ``seen``, so each writes only what is new."""
+    for number in numbers:
+        if not seen[number]:
+            seen[number] = True
+
+
+@jit
 def count_bands(rows: np.ndarray, shift: int, counts: np.ndarray) -> None:
     for row in rows:
         counts[row >> shift] += 1

@@ -71,8 +71,8 @@ class Grid:
 
 
 def _is_wordy(cells: list[str]) -> bool:
-    filled = Counter(cell for cell in cells if not is_missing(cell) and not is_spoilt(cell))
-    return 2 * sum(n for cell, n in filled.items() if not is_number(cell)) > filled.total()
+    filled = {x: n for x, n in Counter(cells).items() if not is_missing(x) and not is_spoilt(x)}
+    return 2 * sum(n for cell, n in filled.items() if not is_number(cell)) > sum(filled.values())
 
 
 def _filled(row: list[str]) -> int:

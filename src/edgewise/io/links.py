@@ -11,7 +11,7 @@ import numpy as np
 
 from edgewise.convert import Parts, is_symmetric
 from edgewise.errors import InputError
-from edgewise.io.assembly import summed
+from edgewise.io.assembly import occurring, summed
 from edgewise.io.declaration import Declaration, identifiers
 from edgewise.io.table import listed
 
@@ -120,14 +120,12 @@ def _compact(ends: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
 
             inverse, present = pd.factorize(np.concatenate(ends), sort=True)
         return np.split(inverse, len(ends)), present
-    seen = np.zeros(top, bool)
-    for end in ends:
-        seen[end] = True
+    seen = occurring(ends, top)
     present = np.flatnonzero(seen)
     if len(present) == 0 or len(present) == top - present[0]:
         return [end - int(present[0]) if len(end) and present[0] else end for end in ends], present
     index = np.cumsum(seen) - 1
-    return [index[end] for end in ends], present
+    return [index.take(end) for end in ends], present
 
 
 def _order(ends: list[np.ndarray], names: np.ndarray) -> Any:

@@ -10,6 +10,11 @@ from scipy import special
 from edgewise.ustats.kernels import ANY, Bounds
 
 _FAR = 700.0
+_KNEE = 1.5
+"""Past this many units of the log scale, a limit grows in a line and no longer exponentially.
+
+Errors that large come from a single node, and the delta method behind the scale overstates them.
+"""
 
 
 def quantile(level: float, df: float) -> float:
@@ -76,10 +81,17 @@ class Interval:
     def _slack(self, upward: bool) -> float:
         return max(-self.bias if upward else self.bias, 0.0)
 
+    def _is_outward(self, upward: bool) -> bool:
+        """Whether that way leads away from the nearer end of a log or logit scale."""
+        low, high = self.scale.bounds
+        return (low, high) != ANY and upward == (self.estimate - low < high - self.estimate)
+
     def reach(self, score: float) -> float:
         """The limit that lies ``score`` standard errors away, before the range is applied."""
-        step = abs(score) * (self.above if score > 0 else self.below) + self._slack(score > 0)
-        step = math.copysign(step, score)
+        step = abs(score) * (self.above if score > 0 else self.below)
+        if step > _KNEE and self._is_outward(score > 0):
+            step = _KNEE + math.log1p(step - _KNEE)
+        step = math.copysign(step + self._slack(score > 0), score)
         return self.scale.back(self.scale.forward(self.estimate) + step)
 
     def limits(self, level: float) -> tuple[float, float]:
@@ -94,5 +106,8 @@ class Interval:
         """How many standard errors the estimate lies above ``null``."""
         gap = self.scale.forward(self.estimate) - self.scale.forward(null)
         error = self.below if gap > 0 else self.above
-        gap = math.copysign(max(abs(gap) - self._slack(gap < 0), 0.0), gap)
+        step = max(abs(gap) - self._slack(gap < 0), 0.0)
+        if step > _KNEE and self._is_outward(gap < 0):
+            step = _KNEE + math.expm1(min(step - _KNEE, _FAR))
+        gap = math.copysign(step, gap)
         return gap / error if error else math.copysign(math.inf, gap) if gap else 0.0

@@ -16,6 +16,7 @@ from edgewise.ustats.plan import Plan
 _FLOAT_EXACT = 2.0**53
 _RECOVERABLE = 2.0**110
 """Below this, a float is within 2^63 of the truth, which its residue modulo 2^64 then fixes."""
+_LEAST_PRODUCT = 1e-290
 _NOISE = 1e-14
 _HARMFUL = 1e5
 """A sum is redone exactly when its terms are this many times larger than itself."""
@@ -31,6 +32,11 @@ class Sums:
         if not np.isfinite(self._magnitudes).all():
             raise InputError(
                 "The weights are so large that their products overflow. Divide them by a constant."
+            )
+        largest = max(-net.weight_range[0], net.weight_range[1])
+        if 0 < largest < 1 and largest**self._power < _LEAST_PRODUCT:
+            raise InputError(
+                "The weights are so small that their products underflow. Scale them up."
             )
         self.totals = totals.evaluate(self.executor)
         rounded = self._magnitudes >= _FLOAT_EXACT
@@ -51,11 +57,15 @@ class Sums:
             self._refuse_swamped()
         self.totals[doubtful & (np.abs(self.totals) <= self.noise)] = 0.0
 
+    @cached_property
+    def _power(self) -> int:
+        """The highest power to which the weights are raised."""
+        return max((x.detail[0] for x in self.plan.nodes if x.op == "link"), default=0)
+
     def _refuse_swamped(self) -> None:
         """Among weights of like size, a total lost in rounding is truly 0. Otherwise, who knows."""
         sizes = np.abs(self.net.weights[self.net.weights != 0], dtype=float)
-        power = max(x.detail[0] for x in self.plan.nodes if x.op == "link")
-        if sizes.size and (sizes.max() / sizes.min()) ** max(power - 1, 1) > 1e8:
+        if sizes.size and (sizes.max() / sizes.min()) ** max(self._power - 1, 1) > 1e8:
             raise InputError(
                 f"The weights run from {sizes.min():g} to {sizes.max():g}, and rounding error from "
                 "the largest would swamp the result. Take their logarithms, or use binary=True."

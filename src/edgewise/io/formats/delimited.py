@@ -21,7 +21,7 @@ from edgewise.io.table import HEAD_ROWS, Fields, Request, Table
 from edgewise.network import Network
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist", ".el")
-BULK_BYTES = 4 * 2**20
+BULK_BYTES = 2**20
 """From this size on, a list of links is worth the start-up of the compiled scanner."""
 
 _CANDIDATES = "\t;|,"
