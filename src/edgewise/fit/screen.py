@@ -15,7 +15,7 @@ from scipy import sparse
 
 from edgewise.network import Network
 
-_MOST_LINKS = 100_000
+_MOST_LINKS, _MOST_SCREENED = 100_000, 25_000
 _BANDS = 8
 _FAR = (3, 4, 5)
 _PLAIN = 3.2
@@ -103,10 +103,12 @@ class Links:
     """The position in the network of each of these nodes."""
 
 
-def links_in_sequence(adjacency: sparse.csr_array, permutation: np.ndarray) -> Links:
+def links_in_sequence(
+    adjacency: sparse.csr_array, permutation: np.ndarray, most: int = _MOST_LINKS
+) -> Links:
     """A symmetric matrix's links; of a large one, those within evenly spread bands of nodes."""
     n = len(permutation)
-    share = np.sqrt(2 * _MOST_LINKS / max(adjacency.nnz, 1))
+    share = np.sqrt(2 * most / max(adjacency.nnz, 1))
     nodes = permutation[np.arange(n) * _BANDS % max(n, 1) < share * n]
     place = np.full(n, -1)
     place[nodes] = np.arange(len(nodes))
@@ -201,5 +203,6 @@ def screen_orders(net: Network) -> str | None:
     if net.kind == "bipartite":
         return None
     adjacency = net.adjacency(undirected=True)
-    order = plain_order(excesses(links_in_sequence(adjacency, node_order(net).permutation)))
+    links = links_in_sequence(adjacency, node_order(net).permutation, _MOST_SCREENED)
+    order = plain_order(excesses(links))
     return None if order is None or numbered_by_appearance(net, adjacency) else order
