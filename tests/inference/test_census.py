@@ -87,6 +87,12 @@ def test_counts_stay_exact_past_64_bits():
     assert ew.motifs(np.ones((1, n), np.int8), 6)["motif_44"].count == math.comb(n, 5)
 
 
+def test_a_few_rows_with_very_many_columns_are_counted_not_refused():
+    y = np.random.default_rng(0).random((4, 30_000)) < 0.5
+    triples = (y[list(rows)].all(axis=0).sum() for rows in combinations(range(4), 3))
+    assert ew.motifs(y, 5)["motif_12"].count == sum(math.comb(int(x), 2) for x in triples)
+
+
 def test_a_motif_is_a_statistic_like_any_other():
     y = ew.LatentBlockModel([[0.3, 0.1], [0.1, 0.5]]).sample((20, 30), rng=0)
     profile, alone = ew.motifs(y, 5), ew.estimate(y, "motif_11")

@@ -57,6 +57,11 @@ def choose(parts: tuple[Part, ...], profile: Profile, is_motif: bool) -> CellTer
             return CellTerm.PARTIAL
     if cells <= _MOST_CELLS and dense_seconds(holding(parts, sides, small), profile) <= _SECONDS:
         return CellTerm.EXACT
+    return last_resort(is_motif)
+
+
+def last_resort(is_motif: bool) -> CellTerm:
+    """The way that costs nothing."""
     return CellTerm.BOUND if is_motif else CellTerm.NONE
 
 

@@ -21,10 +21,18 @@ from edgewise.ustats.enumeration import Visited
 from edgewise.ustats.expressions import Node
 from edgewise.ustats.kernels import ANY, Bounds, Kernel, Statistic
 from edgewise.ustats.patterns import Part, sides_of
-from edgewise.ustats.plan import MOST_SECONDS, SMALL_CELLS, TooCostly, make_plan, rough_profile
+from edgewise.ustats.plan import (
+    MOST_SECONDS,
+    SMALL_CELLS,
+    Plan,
+    TooCostly,
+    make_plan,
+    rough_profile,
+)
 from edgewise.ustats.sums import Sums
 
 _THREADED_NODES = 2**16
+_MOST_BYTES_BESIDE_PAIRS = 2**25
 T = TypeVar("T")
 Axes = tuple[int, ...]
 """The side of each node that is left out: 0 for rows or one-mode nodes, 1 for columns."""
@@ -53,6 +61,19 @@ class Means:
         self._row = {part: k for k, part in enumerate(self.parts)}
         self.cell_terms = {s: self._cell_term(s) for s in self.statistics if leave_out == 2}
         self.cell_axes = (0, len(self.sides) - 1)
+        self.plan = self._make_plan(leave_out)
+        if self._pair_parts and self.plan.bytes > _MOST_BYTES_BESIDE_PAIRS:
+            # Exact cell terms need dense storage, which is too dear for the rest of this call.
+            for statistic in self._using(CellTerm.EXACT):
+                self.cell_terms[statistic] = cell_terms.last_resort(_is_motif(statistic))
+            self.plan = self._make_plan(leave_out)
+        self._held: dict[int, np.ndarray] = {}
+        uses = Counter(kernel for s in self.statistics for kernel in s.kernels)
+        self._shared = {kernel for kernel, count in uses.items() if count > 1}
+        self._left_out: dict[tuple[Kernel, Axes], np.ndarray] = {}
+        self._held_pairs: dict[Axes, dict[Part, np.ndarray]] = {}
+
+    def _make_plan(self, leave_out: int) -> Plan:
         self.bend_axes = {s: self._bend_axes(s) for s in self._using(CellTerm.EXACT)}
         users: dict[Axes, list[Statistic]] = {}
         for statistic, bends in self.bend_axes.items():
@@ -63,12 +84,7 @@ class Means:
         needs += map(self._pair_assembly, self._pair_parts)
         for statistic in self._using(CellTerm.LINEAR, CellTerm.PARTIAL):
             needs += self.square_sum(statistic).nodes()
-        self.plan = make_plan(net, needs, dense=bool(self._pair_parts))
-        self._held: dict[int, np.ndarray] = {}
-        uses = Counter(kernel for s in self.statistics for kernel in s.kernels)
-        self._shared = {kernel for kernel, count in uses.items() if count > 1}
-        self._left_out: dict[tuple[Kernel, Axes], np.ndarray] = {}
-        self._held_pairs: dict[Axes, dict[Part, np.ndarray]] = {}
+        return make_plan(self.net, needs, dense=bool(self._pair_parts))
 
     def run(self, rng: Seed = ANALYSIS_SEED, max_seconds: float = MOST_SECONDS) -> Means:
         """Compute the totals. The rest is computed when asked for."""
@@ -128,8 +144,7 @@ class Means:
     def _cell_term(self, statistic: Statistic) -> CellTerm:
         if self.spare_nodes(statistic) < (1 if len(self.sides) == 2 else 2):
             return CellTerm.NONE
-        is_motif = isinstance(statistic, Kernel) and statistic.links is not None
-        way = cell_terms.choose(self.parts_of([statistic]), self._profile, is_motif)
+        way = cell_terms.choose(self.parts_of([statistic]), self._profile, _is_motif(statistic))
         if any(self.forms[kernel].parts is None for kernel in statistic.kernels):
             return way if math.prod(self.net.shape) <= SMALL_CELLS else CellTerm.NONE
         return way
@@ -228,6 +243,10 @@ class Means:
         }
         forms = {kernel: self.forms[kernel].parts or () for kernel in statistic.kernels}
         return {kernel: np.float64(sum(map(means.__getitem__, x))) for kernel, x in forms.items()}
+
+
+def _is_motif(statistic: Statistic) -> bool:
+    return isinstance(statistic, Kernel) and statistic.links is not None
 
 
 def _refuse_negative(net: Network, statistics: Sequence[Statistic], binary: bool) -> None:
