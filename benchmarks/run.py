@@ -2,7 +2,7 @@
 
 Run: python benchmarks/run.py [AREA ...] [--match TEXT] [--threads N] [--scale X]
 
-Each area runs in a process of its own, with the same number of threads for both sides. A call is
+Each area runs in a process of its own, with the same number of threads for both sides. Each call is
 made once to compile and fill caches; its time is then the best of up to nine runs. Memory is how
 far one call raises the process's peak, which only Linux can tell.
 """
@@ -40,6 +40,7 @@ def best(call, first=()):
 
 def measure(ours, baseline):
     ours()
+    baseline()
     peak = float("nan")
     if sys.platform == "linux":
         Path("/proc/self/clear_refs").write_text("5")
