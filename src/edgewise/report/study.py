@@ -135,7 +135,8 @@ def _comparison(
     section.notes += found.remarks()
     section.method = (
         f"Groups were compared with the {unit} as the unit. Each p-value is the larger of a "
-        "studentised permutation test's and Welch's, adjusted over the statistics as in Holm."
+        "studentised permutation test's and a classical one's (Welch's, if the groups are "
+        "independent), adjusted over the statistics as in Holm."
     )
     section.sources = (sources.HOLM,)
 
