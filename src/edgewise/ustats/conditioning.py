@@ -57,7 +57,7 @@ def conditioned(node: Node, small: str, far: bool) -> Conditioned:
 def condition(
     outer: Executor,
     cores: list[Node],
-    make_inner: Callable[[Mapping[str, int]], Executor],
+    make_inner: Callable[[Executor, Mapping[str, int]], Executor],
     *,
     sparse_output: bool,
 ) -> None:
@@ -73,7 +73,7 @@ class _Loop:
         self,
         outer: Executor,
         cores: list[Node],
-        make_inner: Callable[[Mapping[str, int]], Executor],
+        make_inner: Callable[[Executor, Mapping[str, int]], Executor],
         far: bool,
     ) -> None:
         self.outer, self.cores, self.make_inner, self.far = outer, cores, make_inner, far
@@ -104,7 +104,9 @@ class _Loop:
         index: dict[str, Any] = {}
         for name, (start, matrix) in self.domains.items():
             index[name] = _reach(self.sources[matrix], x if start is None else index[start])
-        inner = self.make_inner({**self.outer.sizes, **{k: len(v) for k, v in index.items()}})
+        inner = self.make_inner(
+            self.outer, {**self.outer.sizes, **{k: len(v) for k, v in index.items()}}
+        )
         for piece in self.pieces:
             at = [index.get(side, slice(None)) for side in piece.sides]
             source = self.sources[piece.detail]

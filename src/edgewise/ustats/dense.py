@@ -40,10 +40,12 @@ class DenseExecutor(Executor):
         return (self.value(left) * self.value(middle)) @ self.value(right)
 
     def condition(self, cores: list[Node]) -> None:
-        conditioning.condition(self, cores, self._inner, sparse_output=False)
+        conditioning.condition(self, cores, self.inside, sparse_output=False)
 
-    def _inner(self, sizes: Mapping[str, int]) -> DenseExecutor:
-        return DenseExecutor(None, sizes, self.small, self.dtype)
+    @classmethod
+    def inside(cls, outer: Executor, sizes: Mapping[str, int]) -> DenseExecutor:
+        """An executor for a sum that ``outer`` has conditioned on one node."""
+        return cls(None, sizes, outer.small, outer.dtype)
 
     def multiply_together(self, products: list[Node]) -> None:
         """Of large weights, in one pass that copies nothing whole."""

@@ -107,20 +107,10 @@ class Estimates(Table[Estimate]):
     """Their joint covariance, in the same order; NaN for those with no standard error."""
 
 
-def estimate_all(
-    net: Network,
-    statistics: Sequence[Statistic],
-    level: float = 0.95,
-    *,
-    method: str = "jackknife",
-    binary: bool = False,
-    rng: Seed = ANALYSIS_SEED,
-    max_seconds: float = MOST_SECONDS,
-) -> Estimates:
-    """All the statistics from one plan."""
-    return from_means(
-        plan_means(net, statistics, method, binary), statistics, level, rng, max_seconds
-    )
+def estimate_all(net: Network, statistics: Sequence[Statistic], level: float = 0.95) -> Estimates:
+    """All the statistics from one plan, with the default interval."""
+    means = plan_means(net, statistics, "jackknife", binary=False)
+    return from_means(means, statistics, level, ANALYSIS_SEED, MOST_SECONDS)
 
 
 def plan_means(net: Network, statistics: Sequence[Statistic], method: str, binary: bool) -> Means:

@@ -29,7 +29,6 @@ class Spread:
     df: float
     nodes: list[np.ndarray]
     """For each side, each node's influence; their squares sum to that side's variance."""
-    cell_variance: float = 0.0
     cells: np.ndarray | None = None
 
 
@@ -68,7 +67,7 @@ def jackknife(statistic: Statistic, means: Means) -> Spread:
     )
     df = min(normal, max(_LEAST_DF, 2 / max(scatter, 1e-300)))
     df = max(df * variance / scale, min(df, 3.0))  # a difference is less sure than its parts
-    return Spread(variance + _sampling_variance(statistic, means), df, nodes, cell_variance, cells)
+    return Spread(variance + _sampling_variance(statistic, means), df, nodes, cells)
 
 
 def skew(statistic: Statistic, means: Means, spread: Spread, own_bend: float) -> float:
@@ -136,11 +135,10 @@ def _cell_term(statistic: Statistic, means: Means) -> tuple[float, np.ndarray | 
         values = left_out(statistic, means, means.cell_axes)
         cells = cell_terms.centred(values, one_mode=len(means.sizes) == 1).ravel()
         return weight * float(cells @ cells), cells
-    last = len(means.sizes) - 1
     weights = dict.fromkeys(means.parts_of([statistic]), 0.0)
     for kernel, slope in statistic.gradient(means.of).items():
         for part in means.forms[kernel].parts or ():
-            weights[part] += slope / part.choices(means.fewer(0, last))
+            weights[part] += slope / part.choices(means.fewer(*means.cell_axes))
     if way is CellTerm.BOUND:
         assert isinstance(statistic, Kernel)
         squares = _least_squares_of_motif(statistic, means, weights)
@@ -149,7 +147,7 @@ def _cell_term(statistic: Statistic, means: Means) -> tuple[float, np.ndarray | 
         squares = means.square_sum(statistic).evaluate(means.sums.executor, row_weights)
     margins: list[Any] = [
         sum(w * _partners(part, axis) * means.held(part, axis) for part, w in weights.items())
-        for axis in range(last + 1)
+        for axis in range(len(means.sizes))
     ]
     return weight * max(0.0, squares - cell_terms.margins_square(margins)), None
 

@@ -80,7 +80,8 @@ class Means:
             for axes in {self.cell_axes, *bends}:
                 users.setdefault(axes, []).append(statistic)
         self._pair_parts = {axes: self.parts_of(found) for axes, found in users.items()}
-        needs: list[Assembly | Node] = [self.assembly(s) for s in ("", *self.sides * leave_out)]
+        open_sides = ("", *self.sides) if leave_out else ("",)
+        needs: list[Assembly | Node] = [self.assembly(sides) for sides in open_sides]
         needs += map(self._pair_assembly, self._pair_parts)
         for statistic in self._using(CellTerm.LINEAR, CellTerm.PARTIAL):
             needs += self.square_sum(statistic).nodes()
@@ -141,16 +142,19 @@ class Means:
     def _using(self, *ways: CellTerm) -> list[Statistic]:
         return [statistic for statistic, way in self.cell_terms.items() if way in ways]
 
+    def _is_polynomial(self, statistic: Statistic) -> bool:
+        return all(self.forms[kernel].parts is not None for kernel in statistic.kernels)
+
     def _cell_term(self, statistic: Statistic) -> CellTerm:
         if self.spare_nodes(statistic) < (1 if len(self.sides) == 2 else 2):
             return CellTerm.NONE
         way = cell_terms.choose(self.parts_of([statistic]), self._profile, _is_motif(statistic))
-        if any(self.forms[kernel].parts is None for kernel in statistic.kernels):
+        if not self._is_polynomial(statistic):
             return way if math.prod(self.net.shape) <= SMALL_CELLS else CellTerm.NONE
         return way
 
     def _bend_axes(self, statistic: Statistic) -> list[Axes]:
-        if any(self.forms[kernel].parts is None for kernel in statistic.kernels):
+        if not self._is_polynomial(statistic):
             return []
         cheap = cell_terms.bending_sides(self.parts_of([statistic]), self._profile)
         spare = [size - k for size, k in zip(self.sizes, self.shape(statistic), strict=True)]

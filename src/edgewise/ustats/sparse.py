@@ -173,10 +173,7 @@ class SparseExecutor(Executor):
                 links = ex.link(0, 0, ("n", "n"))
                 triangles = self.value(ex.times(links, ex.path(links, ex.ones("n"), links)))
                 self.known[node] = (6 * four_cliques(triangles >= 2)).astype(self.dtype)
-        conditioning.condition(self, cores, self._inner, sparse_output=True)
-
-    def _inner(self, sizes: Mapping[str, int]) -> DenseExecutor:
-        return DenseExecutor(None, sizes, self.small, self.dtype)
+        conditioning.condition(self, cores, DenseExecutor.inside, sparse_output=True)
 
 
 def _without_zeros(matrix: Any, values: np.ndarray) -> Any:
