@@ -8,7 +8,7 @@ import importlib
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 # The folder indices/ is loaded first, or loading it later would hide the function of that name.

@@ -148,3 +148,34 @@ def test_a_few_surveys_that_happen_to_agree_borrow_the_other_networks_variance()
     found, alone = ew.compare(many, few, "links"), ew.estimate(few, "links").std_error
     pooled = (2 * alone**2 + 3 * found.first.std_error**2 * 6 / 3) / 5
     assert found.second.std_error == approx(np.sqrt(pooled)) and pooled > alone**2
+
+
+def test_bursts_do_not_make_the_better_sampled_web_look_richer():
+    """Thinning single visits keeps a part of every burst, where less effort loses whole ones."""
+    rng, rejected = np.random.default_rng(6), 0
+    rates = np.outer(rng.lognormal(-1, 0.7, 20), rng.lognormal(-1, 0.7, 40))
+    for _ in range(12):
+        a, b = (seen(5 * rng.poisson(rates * k)) for k in (0.5, 2))
+        rejected += ew.compare(a, b, "links").p_value < 0.05
+    assert rejected <= 2
+
+
+def test_the_noise_of_the_coverage_is_carried_into_the_comparison():
+    """At one effort, two webs' estimated coverages differ by chance, and so would their density."""
+    rng, gaps, errors = np.random.default_rng(7), [], []
+    for _ in range(40):
+        found = ew.compare(*(seen(rng.poisson(0.5, x)) for x in ((15, 25), (60, 90))), "density")
+        gaps.append(found.estimate)
+        errors.append(found.std_error)
+    assert np.std(gaps) < 1.25 * np.sqrt(np.mean(np.square(errors)))
+
+
+def test_the_noise_of_thinning_stays_out_of_the_standard_error():
+    """The mean over all thinnings has none, however much single thinnings differ."""
+    even = ew.Network(np.full((12, 20), 3), attributes={"upper": np.arange(32) < 6})
+
+    def upper_share(net):
+        return net.to_numpy()[net.attributes["upper"][: net.shape[0]]].sum() / net.total_weight
+
+    found = ew.rarefy(even, upper_share, [24]).tables[0][0]
+    assert found.std_error == approx(ew.estimate(even, upper_share).std_error, rel=0.3)
