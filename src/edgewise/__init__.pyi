@@ -65,6 +65,7 @@ from .models.chain.composite_graphon import CompositeGraphon as CompositeGraphon
 from .models.chain.composite_sbm import CompositeSBM as CompositeSBM
 from .models.chain.edge_chain import EdgeChain as EdgeChain
 from .network import Network as Network
+from .notes import Note as Note
 from .report.page.writing import write_report as write_report
 from .report.plots.dispatch import plot as plot
 from .report.plots.dispatch import save_plot as save_plot

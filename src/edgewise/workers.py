@@ -17,6 +17,7 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from edgewise.errors import InputError, check_count, described
+from edgewise.notes import command_line, on_command_line
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -94,14 +95,15 @@ if hasattr(os, "register_at_fork"):
 class Job:
     """A function that runs on one core, and can be sent to any process even if it is a lambda."""
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
+    def __init__(self, function: Callable[[Any], Any], commands: bool | None = None) -> None:
         self.function = function
+        self.commands = on_command_line() if commands is None else commands
 
     def __call__(self, piece: Any) -> Any:
         before = in_worker()
         mark_worker()
         try:
-            with one_blas_thread:
+            with one_blas_thread, command_line(self.commands):
                 return self.function(piece)
         finally:
             mark_worker(before)
@@ -109,16 +111,16 @@ class Job:
     @cached_property
     def packed(self) -> bytes:
         """The function, pickled once however many pieces there are."""
-        return _pack(self.function)
+        return _pack(self.function, self.commands)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpack, (self.packed,)
 
 
-def _pack(value: Any) -> bytes:
+def _pack(*values: Any) -> bytes:
     from joblib import wrap_non_picklable_objects
 
-    return pickle.dumps(wrap_non_picklable_objects([value], keep_wrapper=False))
+    return pickle.dumps(wrap_non_picklable_objects(list(values), keep_wrapper=False))
 
 
 def _unpack(packed: bytes) -> Job:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from edgewise.cli.streams import whole_output
 from edgewise.errors import InputError
+from edgewise.notes import command_line
 from edgewise.progress import progress
 from edgewise.text import printable
 
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # at once, as on SIGTERM: helpers then end by themselves, and `whole_file` clears up.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        with progress("Working"), whole_output(), warnings.catch_warnings():
+        with command_line(), progress("Working"), whole_output(), warnings.catch_warnings():
             from edgewise.cli.app import run
 
             warnings.showwarning = _show_warning
