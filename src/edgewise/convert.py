@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from edgewise.errors import InputError, described
-from edgewise.text import counted
+from edgewise.errors import InputError, caution, described
+from edgewise.notes import Note, option
 
 Matrix = Any
 """A two-dimensional ndarray, or a csr_array with sorted indices, no repeats and no zeros."""
@@ -47,7 +47,7 @@ class Parts:
     row_names: Any = None
     column_names: Any = None
     attributes: Mapping[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     surveys: Surveys | None = None
     side_names: tuple[str, str] = ("", "")
     """The headings over the names of the rows and of the columns, where there were any."""
@@ -57,10 +57,12 @@ class Parts:
         names = self.column_names if axis and self.kind == "bipartite" else self.row_names
         return list(map(str, range(self.matrix.shape[axis]) if names is None else names))
 
-    def drop_surveys(self, why: str) -> None:
+    def drop_surveys(self, why: str, mend: str = "") -> None:
         """For a change after which the surveys would no longer sum to the matrix."""
         if self.surveys:
-            self.notes.append(f"Dropped the {counted(len(self.surveys.names), 'survey')}, {why}.")
+            text = "Dropped the {surveys:# survey}, {why}; {mend} keeps them."
+            count, mend = len(self.surveys.names), mend or option("symmetrise", "sum")
+            self.notes.append(caution("surveys_dropped", text, surveys=count, why=why, mend=mend))
         self.surveys = None
 
 
@@ -168,8 +170,8 @@ def from_records(rows: Any, columns: Any, weights: Any, shape: tuple[int, int], 
         matrix = matrix + sparse.triu(matrix, 1, format="csr").T
     if matrix.dtype.kind == "f" and not np.isfinite(matrix.data).all():
         raise InputError("Repeated records add up to more than a float can hold. Rescale them.")
-    notes = [f"Summed {counted(repeats, 'repeated record')}."] if repeats else []
-    return Parts(matrix, notes=notes)
+    text = "Summed {records:# repeated record}."
+    return Parts(matrix, notes=[Note("repeats", text, records=repeats)] if repeats else [])
 
 
 def summed(
@@ -179,7 +181,8 @@ def summed(
     both_ways = kind == "undirected" and not each_once
     parts = from_records(i, j, weights, shape, kind if kind and not both_ways else "directed")
     if zeros := 0 if weights is None else len(weights) - int(np.count_nonzero(weights)):
-        parts.notes.append(f"Made no link of {counted(zeros, 'record')} of weight 0.")
+        text = "Made no link of {records:# record} of weight 0."
+        parts.notes.append(Note("zero_weights", text, records=zeros))
     return undirected(parts) if both_ways else parts
 
 
@@ -210,13 +213,13 @@ def undirected(parts: Parts) -> Parts:
     pairs = (shared.nnz - int(np.count_nonzero(loops))) // 2
     if not is_symmetric(shared):
         shared = sparse.diags_array(loops, dtype=loops.dtype, format="csr")
-        parts.notes.append(
-            f"Summed the two directions of {counted(pairs, 'pair')}, since their weights differ."
-        )
+        text = "Summed the two directions of {pairs:# pair}, since their weights differ."
+        parts.notes.append(caution("directions_summed", text, pairs=pairs))
     elif pairs:
-        parts.notes.append(f"Counted once {counted(pairs, 'pair')} listed in both directions.")
+        text = "Counted once {pairs:# pair} listed in both directions."
+        parts.notes.append(Note("listed_both_ways", text, pairs=pairs))
     parts.matrix = matrix + (other - shared)
-    parts.drop_surveys("whose links have directions; symmetrise='sum' (--symmetrise) keeps them")
+    parts.drop_surveys("whose links have directions")
     return parts
 
 

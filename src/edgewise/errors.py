@@ -1,21 +1,38 @@
 """The one error that bad input raises, and the checks that many functions share."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from difflib import get_close_matches
+from functools import partial
 from numbers import Integral, Number, Real
+
+from edgewise.notes import Note, option
 
 ALTERNATIVES = ("two-sided", "greater", "less")
 MOST_DRAWS = 10**7
 
+caution = partial(Note, warning=True)
+"""A note on a guess, or on data left out or merged unasked: short of an error, but a warning."""
+
 
 class InputError(ValueError):
     """The input cannot be used. The message names the cause and the mend."""
+
+    def about(self, subject: str) -> InputError:
+        """The same error, headed by the file or network that it is about."""
+        return InputError(f"{subject}: {self}")
 
 
 class MissingKeyError(InputError, KeyError):
     """A table has no such entry."""
 
     __str__ = InputError.__str__
+
+
+def named(name: str) -> str:
+    """An option as the subject of a sentence."""
+    return option(name).removesuffix("=")
 
 
 def described(value: object) -> str:
@@ -48,14 +65,18 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> str:
 def check_level(level: float) -> float:
     """Return a confidence level that lies strictly between 0 and 1."""
     if not isinstance(level, Real) or not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95; got {described(level)}.")
+        raise InputError(
+            f"{named('level')} must lie between 0 and 1, such as 0.95; got {described(level)}."
+        )
     return float(level)
 
 
 def check_seconds(max_seconds: float) -> float:
     """Return a limit on time that is above 0."""
     if not isinstance(max_seconds, Real) or not max_seconds > 0:
-        raise InputError(f"max_seconds must be a number above 0; got {described(max_seconds)}.")
+        raise InputError(
+            f"{named('max_seconds')} must be a number above 0; got {described(max_seconds)}."
+        )
     return float(max_seconds)
 
 
@@ -71,5 +92,5 @@ def check_count(what: str, value: object, least: int = 1) -> int:
 def check_draws(count: object, least: int = 1) -> int:
     """Return ``n``, a number of draws, permutations or replications, if it is within the limit."""
     if (n := check_count("n", count, least)) > MOST_DRAWS:
-        raise InputError(f"n (--n) may be at most {MOST_DRAWS:,}; got {n:,}.")
+        raise InputError(f"{named('n')} may be at most {MOST_DRAWS:,}; got {n:,}.")
     return n

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Matrix, Parts, Surveys, convert, count_links
-from edgewise.errors import InputError, check_choice, described
+from edgewise.errors import InputError, check_choice, described, named
+from edgewise.notes import Note
 from edgewise.tables.adjust import adjust, check_excluded
 from edgewise.tables.cells import spell
 from edgewise.tables.frames import from_columns, from_frame, from_sparse_frame, is_frame
@@ -39,7 +40,8 @@ class Network:
     attributes
         One array for each attribute, with a value for each node: rows first, then columns.
     notes
-        Whatever was dropped, merged or assumed on the way here.
+        Whatever was dropped, merged or assumed on the way here. Text becomes a ``Note`` with the
+        code "user".
     threshold, density
         Keep the links of at least this weight, or the heaviest that fill this share of all pairs.
     binary
@@ -60,7 +62,7 @@ class Network:
     kind: str
     matrix: Matrix
     """The weights as stored: an ndarray or a csr_array of any numeric type. Do not write to it."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     surveys: Surveys | None
     side_names: tuple[str, str]
     """What the table calls its rows and columns, such as ("plant", "insect"); "" if it does not."""
@@ -101,10 +103,12 @@ class Network:
             for name, values in ({} if attributes is None else attributes).items()
         }
         parts.attributes = {**parts.attributes, **added}
-        parts.notes += notes
+        parts.notes += map(_as_note, [notes] if isinstance(notes, str) else notes)
         self._assemble(parts)
         if chosen.nodes is not None and not is_frame(chosen.nodes):
-            raise InputError("nodes must be a data frame. For a file, use edgewise.read.")
+            raise InputError(
+                f"{named('nodes')} must be a data frame. For a file, use edgewise.read."
+            )
         nodes = None if chosen.nodes is None else from_frame(chosen.nodes)
         self._assemble(adjust(parts, chosen, nodes, excluded))
         check_excluded(chosen, excluded)
@@ -164,7 +168,7 @@ class Network:
             try:
                 each[name] = as_network(data, kind).parts()
             except InputError as error:
-                raise InputError(f"Survey {name!r}: {error}") from error
+                raise error.about(f"Survey {name!r}") from error
         if not each:
             raise InputError("There are no surveys. Give at least one network.")
         return cls.from_parts(pooled(each))
@@ -189,7 +193,7 @@ class Network:
         self.__dict__.update(
             kind=parts.kind,
             matrix=parts.matrix,
-            notes=tuple(parts.notes),
+            notes=tuple(map(_as_note, parts.notes)),
             surveys=parts.surveys,
             side_names=parts.side_names if two_mode else ("", ""),
             _names=names,
@@ -359,6 +363,10 @@ class Network:
 
     def __repr__(self) -> str:
         return "\n".join([f"<Network: {self.describe()}>", *map(printable, self.notes)])
+
+
+def _as_note(text: str) -> Note:
+    return text if isinstance(text, Note) else Note("user", str(text))
 
 
 def holds_several(data: Any) -> bool:

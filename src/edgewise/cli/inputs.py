@@ -1,24 +1,20 @@
 """Read a command's files, and say what they held."""
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import edgewise as ew
 from edgewise.cli import BAD_INPUT
 from edgewise.cli.options import Reading, refuse
 from edgewise.errors import InputError
+from edgewise.notes import Note, Span
 from edgewise.text import counted, printable
 
 _SUMMED = ("n_links", "total_weight", "n_surveys")
-_COUNT = re.compile(
-    r"""('[^']*'|"[^"]*")|(\d[\d,]*) ([a-z ]*?(?:row|column|node|link|record|pair|cell|line))s?\b"""
-)
 
 
 def say(*lines: str) -> None:
@@ -49,7 +45,7 @@ class Inputs:
         from edgewise.tables.table import listed
 
         nets = self.networks
-        alike: dict[str, dict[str, str]] = {}
+        alike: dict[tuple[str, ...], dict[str, Note]] = {}
         for name, net in nets.items():
             for note in net.notes:
                 alike.setdefault(_pattern(note), {}).setdefault(name, note)
@@ -84,9 +80,10 @@ class Inputs:
         return {"network": together, "networks": networks, "failures": self.failures}
 
 
-def _pattern(note: str) -> str:
-    """The note without its counts, and so without the plurals that follow them."""
-    return _COUNT.sub(lambda found: found[1] or f"# {found[3]}", note)
+def _pattern(note: Note) -> tuple[str, ...]:
+    """The note without its counts."""
+    others = (repr(x) for x in note.fields.values() if type(x) is not int)
+    return note.code, note.template, *others
 
 
 def _are_shared(notes: Mapping[str, str], networks: int) -> bool:
@@ -94,15 +91,13 @@ def _are_shared(notes: Mapping[str, str], networks: int) -> bool:
     return len(notes) > 2 or (len(notes) == networks > 1 and len(set(notes.values())) == 1)
 
 
-def _merged(notes: list[str]) -> str:
+def _merged(notes: list[Note]) -> Note:
     """One note for all, with the range of each count."""
-    each = iter(zip(*map(_COUNT.findall, notes), strict=True))
-
-    def spanned(found: re.Match[str]) -> str:
-        counts = sorted({int(count.replace(",", "") or 0) for _, count, _ in next(each)})
-        return found[0] if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,} {found[3]}s"
-
-    return _COUNT.sub(spanned, notes[0])
+    first, fields = notes[0], dict(notes[0].fields)
+    for key in (key for key, value in first.fields.items() if type(value) is int):
+        if len(counts := {note.fields[key] for note in notes}) > 1:
+            fields[key] = Span(min(counts), max(counts))
+    return Note(first.code, first.template, warning=first.warning, **fields)
 
 
 def _described(net: Any) -> dict[str, Any]:
@@ -149,13 +144,7 @@ def read_study(
     ``one_plot`` is the output options of a command whose plot shows one network.
     """
     one_file = len(paths) == 1 and is_one_file(paths[0])
-    try:
-        nets = ew.read_many(paths, by, metadata=metadata, warn=False, **_keywords(reading))
-    except InputError as error:
-        if not one_file or paths[0] == "-":
-            raise
-        why = str(error).removeprefix(f"{Path(paths[0]).stem}: ")  # name the file as it was typed
-        raise InputError(f"{paths[0]}: {why}") from error
+    nets = ew.read_many(paths, by, metadata=metadata, warn=False, **_keywords(reading))
     alone = one_file and by is None
     inputs = Inputs(nets, not alone or len(nets) + len(nets.failures) > 1, dict(nets.failures))
     if inputs.several and one_plot:

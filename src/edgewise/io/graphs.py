@@ -9,14 +9,15 @@ from xml.parsers import expat
 import numpy as np
 
 from edgewise.convert import Parts, from_graph
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import Source, parsing
+from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import as_weights, to_numbers
-from edgewise.tables.table import listed
-from edgewise.text import counted
+from edgewise.tables.table import Names, listed
 
+MIXED = Note("mixed_edges", "Read each undirected edge as two links, since others are directed.")
 _DRAWING = {"id", "key", "networkx_key", "label", "graphics", "viz", "size", "r", "g", "b"}
 _TYPES: dict[str, Callable[[str], Any]] = {
     "boolean": lambda text: text.strip().lower() in ("true", "1"),
@@ -117,7 +118,7 @@ class GraphBuilder:
                 node.setdefault(attribute.name, default)
         defaults = {x.name: v for x, v in self.defaults.items() if x.domain in ("edge", "all")}
         ends, directed = np.array(self.ends).reshape(-1, 2), np.array(self.directed, bool)
-        notes: list[str] = []
+        notes: list[Note] = []
         weights = None
         if key := _weight_key(list(self.edges | defaults), options.weight, notes):
             values = self.edges.get(key, [])
@@ -126,7 +127,7 @@ class GraphBuilder:
             weights = _weights(values, key, options, notes)
         one_way = bool(directed.any()) if len(ends) else self.is_directed
         if one_way and not directed.all():
-            notes.append("Read each undirected edge as two links, since others are directed.")
+            notes.append(MIXED)
             back = ~directed & (ends[:, 0] != ends[:, 1])
             ends = np.concatenate([ends, ends[back, ::-1]])
             weights = None if weights is None else np.concatenate([weights, weights[back]])
@@ -146,9 +147,10 @@ def _names(ids: list[Any], labels: list[dict[str, Any]]) -> list[str]:
     return [str(node).strip() for node in ids]
 
 
-def _weights(values: list[Any], key: str, options: ReadOptions, notes: list[str]) -> np.ndarray:
+def _weights(values: list[Any], key: str, options: ReadOptions, notes: list[Note]) -> np.ndarray:
     if absent := values.count(None):
-        notes.append(f"Gave the weight 1 to {counted(absent, 'edge')} with no {key!r}.")
+        text = "Gave the weight 1 to {edges:# edge} with no {name!r}."
+        notes.append(caution("weights_assumed", text, edges=absent, name=key))
         values = [1 if value is None else value for value in values]
     if all(type(value) is int and abs(value) < 2**63 for value in values):
         return np.array(values, np.int64)
@@ -156,7 +158,7 @@ def _weights(values: list[Any], key: str, options: ReadOptions, notes: list[str]
     return as_weights(to_numbers(cells), lambda i: (cells[i], f"an edge's {key!r}"), zero, notes)
 
 
-def _weight_key(keys: list[str], asked: str | None, notes: list[str]) -> str | None:
+def _weight_key(keys: list[str], asked: str | None, notes: list[Note]) -> str | None:
     if asked and asked != "none" and asked not in keys:
         raise InputError(
             f"No edge has the attribute {asked!r}. They have: {listed(keys) or 'none'}."
@@ -168,7 +170,9 @@ def _weight_key(keys: list[str], asked: str | None, notes: list[str]) -> str | N
     if len(likely) > 1:
         raise InputError(f"Which is the weight: {listed(likely)}? Give weight= (--weight).")
     if likely and likely[0] != "weight":
-        notes.append(f"Took the edges' {likely[0]!r} as their weight.")
+        text, guessed = "Took the edges' {name!r} as their weight.", likely[0].lower() != "weight"
+        notes.append(Note("weight", text, warning=guessed, name=likely[0]))
     if not likely and (unused := [key for key in keys if key not in _DRAWING]):
-        notes.append(f"Did not use the edges' {listed(unused)}; weight= (--weight) would.")
+        text = "Did not use the edges' {names}; {how} would."
+        notes.append(caution("unused", text, names=Names(unused), how=option("weight")))
     return likely[0] if likely else None

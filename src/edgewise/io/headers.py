@@ -4,12 +4,13 @@ from collections import Counter
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
+from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import is_number, is_word
-from edgewise.tables.table import Column, Table, listed
+from edgewise.tables.table import Column, Names, Table, listed
 from edgewise.tables.vocabulary import means
 from edgewise.text import counted
 
@@ -61,9 +62,12 @@ def _as_pairs(sheet: Sheet, start: int) -> tuple[list[Column], np.ndarray]:
     return [Column.of(np.array(end, object)) for end in ends], np.array(lines)
 
 
-def _skipped(rows: Rows, where: str) -> list[str]:
-    shown = listed((" ".join(filter(None, row)) for row in rows), 2)
-    return [f"Skipped {counted(len(rows), 'line')} {where} the table: {shown}."] if rows else []
+def _skipped(rows: Rows, where: str) -> list[Note]:
+    text = "Skipped {lines:# line} {where} the table: {text:2}."
+    shown = Names(" ".join(filter(None, row)) for row in rows)
+    return (
+        [caution("lines_skipped", text, lines=len(rows), where=where, text=shown)] if rows else []
+    )
 
 
 def _filled(row: list[str]) -> int:
@@ -219,7 +223,7 @@ def _under(headers: Rows, table: Table, usual: int) -> Table:
             raise InputError(
                 f"{table.line(i).capitalize()} has {k + 1} cells, where {width} were expected. Put "
                 f"names that hold the separator ({table.separator!r}) in quotes, or give "
-                "separator= (--separator) or range= (--range)."
+                f"{option('separator')} or {option('range')}."
             )
     blank = Column(np.zeros(len(table), int), [""])
     table.columns = (table.columns + [blank] * width)[:width]

@@ -12,7 +12,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.io import formats
 from edgewise.io.formats import Choice, Content
 from edgewise.io.metadata import join_metadata
@@ -21,10 +21,11 @@ from edgewise.io.reading import candidates, finish, groups_in, side_table, used_
 from edgewise.io.sheet import Sheet
 from edgewise.io.source import load, plain_name
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.parallel import chunked_map
 from edgewise.tables.adjust import check_excluded
 from edgewise.tables.frames import from_frame, is_frame
-from edgewise.tables.table import listed
+from edgewise.tables.table import Names
 from edgewise.text import counted, printable
 
 _Outcome = tuple[str, Network | str, dict[str, str], set[str]]
@@ -40,7 +41,7 @@ class Networks(dict[str, Network]):
         """For each file, sheet or group that gave no network, the reason."""
         self.metadata: dict[str, dict[str, str]] = {}
         """For each network, its file and sheet, and the columns that are constant within it."""
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         """Files and sheets that were passed over, and how the metadata were matched."""
 
     def __repr__(self) -> str:
@@ -48,7 +49,7 @@ class Networks(dict[str, Network]):
         lines += [f"{name}: {network.describe()}" for name, network in list(self.items())[:20]]
         lines += ["..."] if len(self) > 20 else []
         lines += [f"{name}: NOT READ. {reason}" for name, reason in self.failures.items()]
-        return "\n".join(map(printable, lines + self.notes))
+        return "\n".join(map(printable, [*lines, *self.notes]))
 
 
 def read_many(
@@ -112,11 +113,14 @@ def read_many(
                 found[name], found.metadata[name] = result, origin
                 excluded |= left_out
     if not found:
-        reasons = [f"{name}: {why}" for name, why in found.failures.items()]
+        typed = len(paths) == 1 and isinstance(paths[0], str) and paths[0] != "-"
+        own = _names(paths)[0] if typed else None
+        reasons = [x if name == own else f"{name}: {x}" for name, x in found.failures.items()]
         more = [f"And {len(reasons) - 3:,} more."] if len(reasons) > 3 else []
-        raise InputError(
+        error = InputError(
             "\n".join(reasons[:3] + more) or "Found no network file. " + " ".join(found.notes)
         )
+        raise error.about(paths[0]) if typed else error
     check_excluded(chosen, excluded)
     if described is not None:
         found.notes += join_metadata(found.metadata, described)
@@ -127,11 +131,11 @@ def read_many(
 
 def _read_file(
     options: ReadOptions, by: str | None, alone: bool, file: tuple[Any, str]
-) -> tuple[list[_Outcome], list[str]]:
+) -> tuple[list[_Outcome], list[Note]]:
     """Its networks, each named by as much of file, sheet and group as tells it apart; and notes."""
     path, name = file
     outcomes: list[_Outcome] = []
-    notes: list[str] = []
+    notes: list[Note] = []
 
     @contextmanager
     def attempt(trail: list[str]) -> Iterator[None]:
@@ -146,7 +150,7 @@ def _read_file(
         if isinstance(content, Choice):
             names = candidates(content, options)
             nodes = side_table(content.nodes) if nodes is None else nodes
-            notes.extend(f"{name}: {x}" for x in content.remarks(names))
+            notes.extend(x.about(name) for x in content.remarks(names))
             said = len(names) > 1 or getattr(options, content.option)
             titles = _names(names) if content.noun == "file" else names
             for member, title in zip(names, titles, strict=True):
@@ -212,7 +216,8 @@ def _folder(folder: str, found: Networks) -> list[str]:
     paths = {name: os.path.join(folder, name) for name in names}
     chosen = {k: x for k, x in paths.items() if formats.holds_network(k) and not os.path.isdir(x)}
     if others := [name for name in names if name not in chosen]:
-        found.notes.append(f"Passed over {listed(others)} in {folder}; a glob can name them.")
+        text = "Passed over {names} in {folder}; a glob can name them."
+        found.notes.append(caution("passed_over", text, names=Names(others), folder=folder))
     return list(chosen.values())
 
 

@@ -4,13 +4,14 @@ import os
 import re
 from collections import defaultdict
 
-from edgewise.errors import InputError
-from edgewise.tables.table import Table, listed
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note
+from edgewise.tables.table import Names, Table, listed
 
 Records = dict[str, dict[str, str]]
 
 
-def join_metadata(records: Records, table: Table) -> list[str]:
+def join_metadata(records: Records, table: Table) -> list[Note]:
     """Add its rows to the networks' ``records``, by the column that tells most of them apart."""
     cells = {k: table.columns[k].as_names().cells() for k in table.used}
     for spellings in (_whole_names(records), _parts_of_names(records)):
@@ -26,12 +27,15 @@ def join_metadata(records: Records, table: Table) -> list[str]:
         if len(rows) > 1:
             raise InputError(f"The metadata have two rows for {name!r}. Keep one for each network.")
         records[name] |= {table.title(k): column[rows[0]] for k, column in cells.items()}
-    notes = [f"Matched the rows of the metadata to the networks by column {table.title(key)!r}."]
+    text = "Matched the rows of the metadata to the networks by column {column!r}."
+    notes = [Note("metadata_joined", text, column=table.title(key))]
     used = {rows[0] for rows in matches[key].values()}
     if unused := [cell for i, cell in enumerate(cells[key]) if i not in used]:
-        notes.append(f"No network was read for its rows {listed(unused)}.")
+        text = "No network was read for the metadata's rows {names}."
+        notes.append(caution("metadata_unused", text, names=Names(unused)))
     if unmatched := [name for name in records if name not in matches[key]]:
-        notes.append(f"It has no row for {listed(unmatched)}.")
+        text = "The metadata have no row for {names}."
+        notes.append(caution("metadata_absent", text, names=Names(unmatched)))
     return notes
 
 

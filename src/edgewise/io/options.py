@@ -3,7 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
-from edgewise.errors import InputError, described
+from edgewise.errors import InputError, named
 from edgewise.tables.options import TableOptions
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
@@ -32,14 +32,12 @@ class ReadOptions(TableOptions):
         super().__post_init__()
         self._as_text("sheet", "relation", "range")
         for name in ("separator", "encoding"):
-            if not isinstance(value := getattr(self, name), str | None):
-                raise InputError(f"{name} must be text; got {described(value)}.")
+            self._check(name, isinstance(getattr(self, name), str | None), "text")
         self.__dict__["separator"] = SEPARATORS.get(self.separator or "", self.separator)
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise InputError(
-                f"separator must be one character or one of {', '.join(SEPARATORS)}; "
-                f"got {self.separator!r}."
-            )
+        single = self.separator is None or (
+            len(self.separator) == 1 and self.separator not in '"\r\n'
+        )
+        self._check("separator", single, f"one character or one of {', '.join(SEPARATORS)}")
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
@@ -47,4 +45,5 @@ class ReadOptions(TableOptions):
 
     def refuse_weight(self) -> None:
         """For formats that hold one number for each link."""
-        self.refuse("has no columns to choose from here; binary= ignores the weights", "weight")
+        why = f"has no columns to choose from here; {named('binary')} ignores the weights"
+        self.refuse(why, "weight")

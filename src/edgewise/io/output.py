@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from edgewise.errors import InputError
+from edgewise.notes import option
 from edgewise.text import columns_of, printable
 
 HTML = (".html", ".htm")
@@ -67,7 +68,7 @@ def check_target(path: str | os.PathLike[str], *, overwrite: bool = False) -> Pa
         raise InputError(f"{os.fspath(path)} is not a regular file. Give the name of a file.")
     if os.path.exists(target) and not overwrite:
         raise InputError(
-            f"{os.fspath(path)} exists. To replace it, give overwrite=True (--overwrite)."
+            f"{os.fspath(path)} exists. To replace it, give {option('overwrite', True)}."
         )
     if not os.path.isdir(target.parent):
         raise InputError(f"Cannot write {os.fspath(path)}: its folder does not exist.")

@@ -11,7 +11,7 @@ from typing import Any
 from scipy import sparse
 
 from edgewise.convert import Parts, undirected
-from edgewise.errors import InputError
+from edgewise.errors import InputError, named
 from edgewise.io import formats
 from edgewise.io.formats import Choice, Content
 from edgewise.io.headers import find_table
@@ -19,6 +19,7 @@ from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.io.source import Source, load
 from edgewise.network import Network
+from edgewise.notes import Note, option
 from edgewise.tables.adjust import adjust, check_excluded, linked_nodes
 from edgewise.tables.frames import from_frame, is_frame
 from edgewise.tables.groups import Group
@@ -126,7 +127,7 @@ def _naming(path: Any) -> Iterator[None]:
     except InputError as error:
         if not isinstance(path, str | os.PathLike) or path == "-":
             raise
-        raise InputError(f"{os.fspath(path)}: {error}") from error.__cause__
+        raise error.about(os.fspath(path)) from error.__cause__
 
 
 def candidates(choice: Choice, options: ReadOptions) -> list[str]:
@@ -164,10 +165,10 @@ def groups_in(content: Sheet | Table | Parts, options: ReadOptions, by: str | No
     if not content.surveys:
         options.refuse("applies to tables; for several files, use Network.from_surveys", "survey")
     if by:
-        raise InputError("by= (--by) applies to tables, and this file is none.")
+        raise InputError(f"{named('by')} applies to tables, and this file is none.")
     if (content.kind, options.kind, options.symmetrise) == ("directed", "undirected", None):
         content = undirected(replace(content, matrix=sparse.csr_array(content.matrix)))
-        content.notes.append("Ignored the directions of the links.")
+        content.notes.append(Note("directions_ignored", "Ignored the directions of the links."))
     return [Group(content)]
 
 
@@ -175,8 +176,10 @@ def finish(group: Group, options: ReadOptions, nodes: Table | None) -> Network:
     """Settle the kind, and apply the options that every format takes."""
     parts = settle_kind(group.result(), options.kind, options.symmetrise)
     parts = adjust(parts, options, nodes, group.excluded)
-    if empty := linked_nodes(parts)[1]:
-        parts.notes.append(f"Kept {empty} with no link; drop_empty (--drop-empty) drops them.")
+    _, empty, counts = linked_nodes(parts)
+    if empty:
+        text = f"Kept {empty} with no link; {{how}} drops them."
+        parts.notes.append(Note("empty_kept", text, how=option("drop_empty", True), **counts))
     return Network.from_parts(parts)
 
 

@@ -8,8 +8,9 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, named
 from edgewise.io.source import MAX_CELLS, check_size
+from edgewise.notes import Note
 from edgewise.tables.cells import is_number, is_word
 from edgewise.tables.table import Column, Declaration
 
@@ -22,7 +23,7 @@ class Sheet:
     comment: str = ""
     """The last comment above the cells, which may be a header."""
     declared: Declaration = field(default_factory=Declaration)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     first_line: int = 1
     first_column: int = 0
 
@@ -75,7 +76,7 @@ def parse_range(cells: str) -> tuple[range, range]:
     corner = r"\$?([A-Z]{1,3})\$?([1-9]\d{0,8})"
     found = re.fullmatch(f"{corner} *: *{corner}", cells.upper())
     if not found:
-        raise InputError(f"range must look like B2:K20; got {cells!r}.")
+        raise InputError(f"{named('range')} must look like B2:K20; got {cells!r}.")
     left, right = sorted(column_number(found[k]) for k in (1, 3))
     top, bottom = sorted(int(found[k]) for k in (2, 4))
     return range(top, bottom + 1), range(left, right + 1)

@@ -16,7 +16,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from edgewise.errors import InputError, described
+from edgewise.errors import InputError, caution, described
+from edgewise.notes import Note, option
 from edgewise.tables.cells import tidy
 
 MAX_BYTES = 8 * 2**30
@@ -25,10 +26,6 @@ MAX_CELLS = 50_000_000
 MAX_EXPANSION = 200
 """An archive may grow this many times over, or to ``FREE_EXPANSION`` bytes if that is more."""
 FREE_EXPANSION = 256 * 2**20
-NOT_TEXT = (
-    "This is neither text nor a known format. Unpack a tar archive first; for text, give "
-    "encoding= (--encoding)."
-)
 
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -50,7 +47,7 @@ class Source:
     name: str
     data: bytes
     encoding: str | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @cached_property
     def suffix(self) -> str:
@@ -77,13 +74,14 @@ class Source:
             or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         )
         if encoding is None:
-            raise InputError(NOT_TEXT)
+            raise self.not_text()
         if not self.encoding and not encoding.lower().startswith(("utf", "ascii")):
-            self.notes.append(f"Took the text encoding to be {encoding}.")
+            text = "Took the text encoding to be {encoding}."
+            self.notes.append(caution("encoding", text, encoding=encoding))
         if encoding == "ascii" and not self.encoding and b"\r" not in data:
             return data
         whole = io.BytesIO()
-        with parsing(f"{encoding} text (give encoding=, --encoding)"):
+        with parsing(f"{encoding} text (give {option('encoding')})"):
             stream = io.TextIOWrapper(io.BytesIO(data), encoding)
             while lines := stream.read(2**22) + stream.readline():
                 whole.write(tidy(lines.removeprefix("\ufeff")).encode())
@@ -92,6 +90,14 @@ class Source:
     @property
     def text(self) -> str:
         return self.utf8.decode()
+
+    def not_text(self) -> InputError:
+        """The error for content that no format claims."""
+        what = f"This {self.suffix[:20]} file" if self.suffix else "This file"
+        return InputError(
+            f"{what} is binary, in a format that is not read. Export it as CSV; or if it is text, "
+            f"give {option('encoding')}."
+        )
 
 
 def plain_name(name: str) -> Path:

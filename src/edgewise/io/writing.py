@@ -12,6 +12,7 @@ from edgewise.io import formats
 from edgewise.io.output import check_suffix, check_target, csv_text, whole_file
 from edgewise.io.source import plain_name
 from edgewise.network import as_network
+from edgewise.notes import option
 
 __all__ = ["check_target", "choose_writer", "csv_text", "whole_file", "write"]
 
@@ -80,5 +81,5 @@ def choose_writer(path: str | os.PathLike[str], format: str | None) -> tuple[Mod
             return module, suffix if suffix in own and not text else f".{format}"
     raise InputError(
         f"Cannot write {format or suffix or 'a name with no suffix'}. End the name in .csv, .tsv, "
-        ".txt, .mtx or .graphml, or give one of these as format= (--format)."
+        f".txt, .mtx or .graphml, or give one of these as {option('format')}."
     )

@@ -1,16 +1,18 @@
 """The options that change a network after it is read, whatever its format."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, count_links
-from edgewise.errors import InputError, described
+from edgewise.errors import InputError, named
+from edgewise.notes import Note, option
 from edgewise.tables.nodes import with_nodes
 from edgewise.tables.options import TableOptions
-from edgewise.tables.table import Table, listed
-from edgewise.text import counted, show
+from edgewise.tables.table import Names, Table, listed
+from edgewise.text import show
 
 
 def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: set[str]) -> Parts:
@@ -25,22 +27,24 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
         if found := unwanted.intersection(names):
             excluded |= found
             parts = _keep_nodes(parts, np.array([name not in found for name in names]))
-            parts.notes.append(f"Left out {listed(sorted(found))}.")
+            parts.notes.append(Note("excluded", "Left out {names}.", names=Names(sorted(found))))
     if options.side_names is not None:
-        parts = _with_side_names(parts, options.side_names)
+        if parts.kind != "bipartite":
+            raise InputError(f"{named('side_names')} is for two sides, and this is {parts.kind}.")
+        parts.side_names = options.side_names
     if options.transpose:
         parts = _transposed(parts)
     if options.threshold is not None or options.density is not None:
         parts = _cut(parts, options)
     if options.binary:
         parts.matrix = (parts.matrix != 0).astype(np.int8)
-        parts.notes.append("Gave every link the weight 1.")
-        parts.drop_surveys("which sum to the weights; leave out binary (--binary) to keep them")
+        parts.notes.append(Note("binary", "Gave every link the weight 1."))
+        parts.drop_surveys("which sum to the weights", f"leaving out {option('binary', True)}")
     if options.drop_empty:
-        linked, empty = linked_nodes(parts)
+        linked, empty, counts = linked_nodes(parts)
         if empty:
             parts = _keep_nodes(parts, linked)
-            parts.notes.append(f"Dropped {empty} with no link.")
+            parts.notes.append(Note("empty_dropped", f"Dropped {empty} with no link.", **counts))
     return parts
 
 
@@ -48,14 +52,6 @@ def check_excluded(options: TableOptions, excluded: set[str]) -> None:
     """A name that matches nothing is probably misspelt."""
     if unknown := set(options.exclude) - excluded:
         raise InputError(f"There is no column or node {listed(sorted(unknown))} to exclude.")
-
-
-def _with_side_names(parts: Parts, names: tuple[str, str]) -> Parts:
-    if parts.kind != "bipartite":
-        raise InputError(f"side_names (--side-names) is for two sides, and this is {parts.kind}.")
-    if not isinstance(names, tuple | list) or [isinstance(x, str) for x in names] != [True] * 2:
-        raise InputError(f"side_names must be two names, rows first; got {described(names)}.")
-    return replace(parts, side_names=(names[0], names[1]))
 
 
 def _keep_nodes(parts: Parts, keep: np.ndarray) -> Parts:
@@ -71,16 +67,16 @@ def _keep_nodes(parts: Parts, keep: np.ndarray) -> Parts:
         surveys = surveys.take(masks[0][surveys.rows] & masks[1][surveys.columns])
         i, j = rows.searchsorted(surveys.rows), columns.searchsorted(surveys.columns)
         surveys = replace(surveys, rows=i, columns=j)
+    parts.row_names, parts.column_names = names
     matrix = parts.matrix[rows][:, columns]
-    return Parts(
-        matrix, parts.kind, names[0], names[1], attributes, parts.notes, surveys, parts.side_names
-    )
+    return replace(parts, matrix=matrix, attributes=attributes, surveys=surveys)
 
 
 def _transposed(parts: Parts) -> Parts:
     matrix = parts.matrix.T
     matrix = matrix.tocsr() if sparse.issparse(matrix) else np.ascontiguousarray(matrix)
-    parts = replace(parts, matrix=matrix, notes=[*parts.notes, "Swapped rows and columns."])
+    parts.matrix = matrix
+    parts.notes.append(Note("transposed", "Swapped rows and columns."))
     if surveys := parts.surveys:
         parts.surveys = replace(surveys, rows=surveys.columns, columns=surveys.rows)
     if parts.kind != "bipartite":
@@ -100,12 +96,12 @@ def _cut(parts: Parts, options: TableOptions) -> Parts:
     matrix.eliminate_zeros()
     parts.matrix = matrix if sparse.issparse(parts.matrix) else matrix.toarray()
     after = count_links(parts.matrix, parts.kind)
-    parts.notes.append(
-        f"Kept {after:,} of {counted(before, 'link')}, of weight {show(least)} or more{remark}."
-    )
+    text, cut = "Kept {kept:,} of {links:# link}, of weight {least} or more{remark}.", show(least)
+    parts.notes.append(Note("cut", text, kept=after, links=before, least=cut, remark=remark))
     if (surveys := parts.surveys) and len(surveys.rows):
         parts.surveys = surveys.take(matrix[surveys.rows, surveys.columns] != 0)
-        parts.notes.append("The cut is on the sum of the surveys; kept links keep their records.")
+        text = "The cut is on the sum of the surveys; kept links keep their records."
+        parts.notes.append(Note("cut_on_sum", text))
     return parts
 
 
@@ -127,8 +123,8 @@ def _least_weight(matrix: sparse.csr_array, kind: str | None, density: float) ->
     return least, f", for a density of {show(kept / pairs)}{why}"
 
 
-def linked_nodes(parts: Parts) -> tuple[np.ndarray, str]:
-    """For each node whether it has a link, and in words how many have none."""
+def linked_nodes(parts: Parts) -> tuple[np.ndarray, str, dict[str, Any]]:
+    """For each node whether it has a link; and how many have none, as a template and its fields."""
     matrix = parts.matrix
     if sparse.issparse(matrix):
         rows, columns = np.diff(matrix.indptr) > 0, np.zeros(matrix.shape[1], bool)
@@ -138,5 +134,6 @@ def linked_nodes(parts: Parts) -> tuple[np.ndarray, str]:
         rows, columns = matrix.any(axis=1), matrix.any(axis=0)
     two_mode = parts.kind == "bipartite"
     sides = {"row": rows, "column": columns} if two_mode else {"node": rows | columns}
-    empty = " and ".join(counted(int((~x).sum()), k) for k, x in sides.items() if not x.all())
-    return np.concatenate(list(sides.values())), empty
+    counts = {f"{k}s": int((~x).sum()) for k, x in sides.items() if not x.all()}
+    empty = " and ".join(f"{{{k}:# {k[:-1]}}}" for k in counts)
+    return np.concatenate(list(sides.values())), empty, counts

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError
-from edgewise.text import counted
+from edgewise.notes import Note
 
 NO_NAME = frozenset(
     ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>", "-", "?"]
@@ -104,7 +104,7 @@ def to_numbers(cells: Sequence[str], decimal: str = ".") -> np.ndarray:
 
 
 def as_weights(
-    values: np.ndarray, cell: Callable[[int], tuple[str, str]], zero: bool, notes: list[str]
+    values: np.ndarray, cell: Callable[[int], tuple[str, str]], zero: bool, notes: list[Note]
 ) -> np.ndarray:
     """Refuse text, and gaps unless they are ``zero``. ``cell`` gives a cell's text and place."""
     for i in np.flatnonzero(np.isinf(values) if zero else ~np.isfinite(values))[:1]:
@@ -115,7 +115,7 @@ def as_weights(
         what = f"{text[:60]!r}, not a number" if text else "missing"
         raise InputError(f"The weight in {place} is {what}. {mend}")
     if gaps := int(np.isnan(values).sum()):
-        notes.append(f"Read {counted(gaps, 'missing weight')} as 0.")
+        notes.append(Note("missing_as_zero", "Read {cells:# missing weight} as 0.", cells=gaps))
         values = np.nan_to_num(values)
     return narrowed(values)
 

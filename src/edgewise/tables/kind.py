@@ -7,10 +7,16 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, from_surveyed, is_symmetric
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 
-MIRRORED = "Only one triangle is filled; mirrored it into an undirected network."
+MIRRORED = caution("mirrored", "Only one triangle is filled; mirrored it, as undirected.")
 _SYMMETRISE = "symmetrise='mean', 'sum' or 'max' (--symmetrise)"
+
+
+def taken_as(kind: str, why: str) -> Note:
+    """The note on a kind that neither the user nor the file gave."""
+    return caution("kind_assumed", "Taken as {kind}, since {why}.", kind=kind, why=why)
 
 
 def settle_kind(parts: Parts, kind: str | None, symmetrise: str | None = None) -> Parts:
@@ -20,19 +26,19 @@ def settle_kind(parts: Parts, kind: str | None, symmetrise: str | None = None) -
     if kind is not None and kind == parts.kind:
         return parts
     if m != n and kind not in (None, "bipartite"):
-        raise InputError(
-            f"If {kind}, the matrix must be square, not {m} x {n}. Give kind='bipartite'."
-        )
+        mend = option("kind", "bipartite")
+        raise InputError(f"If {kind}, the matrix must be square, not {m} x {n}. Give {mend}.")
     if symmetrise:
         parts.matrix = _symmetrised(parts.matrix, symmetrise)
         if symmetrise == "max":
-            parts.drop_surveys("whose maxima do not add up; symmetrise='sum' keeps them")
+            parts.drop_surveys("whose maxima do not add up")
         elif surveys := parts.surveys:
             if symmetrise == "mean":
                 shares = np.where(surveys.rows == surveys.columns, 1, 0.5)
                 surveys = replace(surveys, weights=surveys.weights * shares)
             parts.surveys = from_surveyed(surveys, (m, n), "undirected", each_once=True).surveys
-        parts.notes.append(f"Gave each pair the {symmetrise} of its two directions.")
+        text = "Gave each pair the {how} of its two directions."
+        parts.notes.append(Note("symmetrised", text, how=symmetrise))
     elif m != n:
         kind = "bipartite"
     elif kind in (None, "undirected") and not make_symmetric(parts, asked=bool(kind)):
@@ -48,12 +54,13 @@ def settle_kind(parts: Parts, kind: str | None, symmetrise: str | None = None) -
         )
     elif kind is None:
         kind = "undirected"
-        parts.notes.append("Taken as undirected, since the matrix is symmetric.")
+        parts.notes.append(taken_as(kind, "the matrix is symmetric"))
     if kind == "undirected" and not symmetrise:
-        parts.drop_surveys("whose links have directions; symmetrise='sum' keeps them")
+        parts.drop_surveys("whose links have directions")
     if parts.attributes and parts.kind and "bipartite" in (kind, parts.kind):
         parts.attributes = {}
-        parts.notes.append("Dropped the node attributes, which do not fit the new kind.")
+        text = "Dropped the node attributes, which do not fit the new kind."
+        parts.notes.append(caution("attributes_dropped", text))
     if kind != "bipartite" and parts.row_names is None:
         parts.row_names = parts.column_names
     parts.kind = kind
@@ -72,7 +79,7 @@ def make_symmetric(parts: Parts, *, asked: bool) -> bool:
                 "undirected) to average its two triangles, or kind='directed'."
             )
         parts.matrix = _symmetrised(matrix, "mean")
-        parts.notes.append("Averaged the two triangles, which differ only by rounding.")
+        parts.notes.append(Note("rounding", "Averaged two triangles that differ only by rounding."))
         return True
     if sparse.triu(matrix, 1).nnz and sparse.tril(matrix, -1).nnz:
         return False

@@ -1,15 +1,16 @@
 """Join a table of nodes to a network: its isolated nodes, names and attributes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 from edgewise.tables.cells import narrowed
-from edgewise.tables.table import Table, listed
-from edgewise.text import counted
+from edgewise.tables.table import Names, Table, listed
 
 
 def with_nodes(parts: Parts, table: Table) -> Parts:
@@ -29,9 +30,12 @@ def with_nodes(parts: Parts, table: Table) -> Parts:
         raise InputError(f"The table of nodes must name each once; see {table.title(key)} {odd!r}.")
     isolated = [name for name in row_of if name not in known]
     added = _by_side(isolated, sides, row_of, [cells[k] for k in order if k != key])
-    notes = [f"Joined the table of nodes by its column {table.title(key)!r}."]
-    notes += [f"It added {counted(len(isolated), 'node')} with no link."] if isolated else []
-    notes += [f"It has no row for {listed(sorted(x))}."] if (x := known - row_of.keys()) else []
+    text = "Joined the table of nodes by its column {column!r}"
+    text += "; it added {added:# node} with no link." if isolated else "."
+    notes = [*parts.notes, Note("nodes_joined", text, column=table.title(key), added=len(isolated))]
+    if absent := Names(sorted(known - row_of.keys())):
+        text = "The table of nodes has no row for {names}."
+        notes.append(caution("nodes_absent", text, names=absent))
     names = [side + more for side, more in zip(sides, added, strict=True)]
     rows = np.array([row_of.get(name, -1) for side in names for name in side], int)
     old = {name: i for i, name in enumerate(name for side in sides for name in side)}
@@ -47,13 +51,12 @@ def with_nodes(parts: Parts, table: Table) -> Parts:
         if named and k != key and len({*cells[k], ""}) > len(table) and rows.min(initial=0) >= 0:
             names = [[cells[k][row_of[name]] for name in side] for side in names]
             attributes[table.title(key)] = _picked(_values(table, key, cells[key]), rows)
-            notes.append(f"Named the nodes by its column {table.title(k)!r}.")
+            text = "Named the nodes by its column {column!r}."
+            notes.append(Note("nodes_named", text, column=table.title(k)))
             break
     matrix = matrix if sparse.issparse(parts.matrix) else matrix.toarray()
-    notes = parts.notes + notes
-    return Parts(
-        matrix, parts.kind, names[0], names[-1], attributes, notes, parts.surveys, parts.side_names
-    )
+    parts = replace(parts, row_names=names[0], column_names=names[-1])
+    return replace(parts, matrix=matrix, attributes=attributes, notes=notes)
 
 
 def with_effort(parts: Parts, effort: list[dict[str, dict[str, float]]]) -> Parts:
@@ -64,7 +67,7 @@ def with_effort(parts: Parts, effort: list[dict[str, dict[str, float]]]) -> Part
         sides = sides if two_mode else [sides[1] | sides[0]]
         values = [own.get(x, np.nan) for axis, own in enumerate(sides) for x in parts.names(axis)]
         parts.attributes = {**parts.attributes, title: np.array(values, float)}
-        parts.notes.append(f"Kept {title!r} as an attribute of the nodes.")
+        parts.notes.append(Note("attribute", "Kept {name!r} as a node attribute.", name=title))
     return parts
 
 
@@ -81,7 +84,7 @@ def _by_side(
             return [[name for name in isolated if cells[row_of[name]] in own] for own in marks]
     raise InputError(
         f"Are {listed(isolated, 3)} rows or columns? Give the table of nodes a column with one "
-        "value for the rows and another for the columns, or give a one-mode kind= (--kind)."
+        f"value for the rows and another for the columns, or give a one-mode {option('kind')}."
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Self
 
-from edgewise.errors import InputError, check_choice, described
+from edgewise.errors import InputError, check_choice, described, named
 
 KINDS = ("bipartite", "undirected", "directed")
 _CHOICES = {
@@ -71,12 +71,15 @@ class TableOptions:
         self._as_text("rows", "columns", "weight", "survey", "missing")
         for name in ("exclude", "keep"):
             values = [own[name]] if isinstance(own[name], str | int) else own[name]
-            if not isinstance(values, Iterable | None):
-                raise InputError(f"{name} must be a name or a list; got {described(values)}.")
+            self._check(name, isinstance(values, Iterable | None), "a name or a list")
             own[name] = () if values is None else tuple(str(item).strip() for item in values)
         for name in ("transpose", "binary", "drop_empty"):
-            if not (isinstance(own[name], Hashable) and own[name] in {True, False, None}):
-                raise InputError(f"{name} must be True or False; got {described(own[name])}.")
+            flag = isinstance(own[name], Hashable) and own[name] in {True, False, None}
+            self._check(name, flag, "True or False")
+        if (sides := self.side_names) is not None:
+            two = isinstance(sides, tuple | list) and [isinstance(x, str) for x in sides] == [1, 1]
+            self._check("side_names", two, "two names, rows first")
+            own["side_names"] = tuple(sides)
         if self.missing == "0":
             own["missing"] = "zero"
         if self.weight in ("False", "None"):
@@ -85,8 +88,14 @@ class TableOptions:
             if own[name] is not None:
                 check_choice(name, own[name], allowed)
         if self.symmetrise and self.kind not in (None, "undirected"):
-            raise InputError(f"symmetrise makes an undirected network, not a {self.kind} one.")
-        self._check_cut()
+            self.refuse(f"makes an undirected network, not a {self.kind} one", "symmetrise")
+        for name in ("threshold", "density"):
+            finite = isinstance(own[name], Real) and math.isfinite(own[name])
+            self._check(name, finite or own[name] is None, "a finite number")
+        if self.threshold is not None and self.density is not None:
+            raise InputError(f"Give {named('threshold')} or {named('density')}, not both.")
+        share = self.density is None or 0 < self.density <= 1
+        self._check("density", share, "a share of all pairs, such as 0.1")
 
     @property
     def kind_as_listed(self) -> str | None:
@@ -97,22 +106,16 @@ class TableOptions:
         """An option that would have no effect is an error."""
         for name in names:
             if getattr(self, name) is not None:
-                raise InputError(f"{name}= (--{name}) {why}.")
+                raise InputError(f"{named(name)} {why}.")
+
+    def _check(self, name: str, valid: bool, wanted: str) -> None:
+        if not valid:
+            got = described(getattr(self, name))
+            raise InputError(f"{named(name)} must be {wanted}; got {got}.")
 
     def _as_text(self, *names: str) -> None:
         """Positions may come as numbers."""
         for name in names:
             value = self.__dict__[name]
-            if not isinstance(value, str | Real | None):
-                raise InputError(f"{name} must be a name or a position; got {described(value)}.")
+            self._check(name, isinstance(value, str | Real | None), "a name or a position")
             self.__dict__[name] = None if value is None else str(value).strip()
-
-    def _check_cut(self) -> None:
-        for name in ("threshold", "density"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, Real) and math.isfinite(value)):
-                raise InputError(f"{name} must be a finite number; got {described(value)}.")
-        if self.threshold is not None and self.density is not None:
-            raise InputError("Give threshold (--threshold) or density (--density), not both.")
-        if self.density is not None and not 0 < self.density <= 1:
-            raise InputError(f"density is a share of all pairs, such as 0.1; got {self.density}.")

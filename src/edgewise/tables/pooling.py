@@ -4,9 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, Surveys, from_surveyed
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 from edgewise.tables.surveys import in_order
-from edgewise.tables.table import Column, listed
+from edgewise.tables.table import Column, Names
 
 
 def pooled(surveys: dict[str, Parts]) -> Parts:
@@ -17,9 +18,10 @@ def pooled(surveys: dict[str, Parts]) -> Parts:
     each = [surveys[names[k]] for k in np.argsort(order.values, kind="stable")]
     kind, *others = sorted({str(parts.kind) for parts in each})
     if others:
-        raise InputError(f"Some surveys are {kind}, and others {others[0]}. Give kind=.")
+        raise InputError(f"Some surveys are {kind}, and others {others[0]}. Give {option('kind')}.")
     if any(parts.surveys for parts in each):
-        notes.append("Took each network as one survey, and dropped the surveys that it had.")
+        text = "Took each network as one survey, and dropped the surveys that it had."
+        notes.append(caution("surveys_dropped", text))
     (rows, row_places), (columns, column_places) = (_matched(each, axis) for axis in (0, 1))
     cells = [sparse.coo_array(parts.matrix) for parts in each]
     records = Surveys(
@@ -61,7 +63,7 @@ def _matched(each: list[Parts], axis: int) -> tuple[list[str] | None, list[np.nd
 
 
 def _attributes(
-    each: list[Parts], places: list[np.ndarray], notes: list[str]
+    each: list[Parts], places: list[np.ndarray], notes: list[Note]
 ) -> dict[str, np.ndarray]:
     """Those that every survey has, with one value for each node."""
     import pandas as pd
@@ -75,5 +77,6 @@ def _attributes(
         if ((earliest == values) | (pd.isna(earliest) & pd.isna(values))).all():
             kept[key] = values[first]
     if dropped := [key for key in keys if key not in kept]:
-        notes.append(f"Dropped the attributes {listed(dropped)}, which differ between surveys.")
+        text = "Dropped the attributes {names}, which differ between surveys."
+        notes.append(caution("attributes_dropped", text, names=Names(dropped)))
     return kept

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import NO_NAME, to_numbers
 from edgewise.tables.options import TableOptions
-from edgewise.tables.table import Column, Table, listed, sharing
+from edgewise.tables.table import Column, Names, Table, listed, sharing
 
 _MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|"
@@ -24,7 +25,7 @@ _CLOCK = re.compile(r"\d\d?:\d\d")
 _MIDNIGHT = re.compile(r"[ T]00:00(:00)?$")
 
 
-def surveys_in(table: Table, rows: Any, options: TableOptions, notes: list[str]) -> Column | None:
+def surveys_in(table: Table, rows: Any, options: TableOptions, notes: list[Note]) -> Column | None:
     """The survey of each of these rows, with the names in order; None without ``survey``."""
     columns = []
     for k in table.find(options.survey):
@@ -32,7 +33,7 @@ def surveys_in(table: Table, rows: Any, options: TableOptions, notes: list[str])
         for i in np.flatnonzero(column.holds(NO_NAME - set(options.keep)))[:1]:
             cell = column.cells([i])[0]
             place = table.place(np.arange(len(table))[rows][i], k)
-            other = f"give keep={cell!r} (--keep) if that is its name" if cell else "delete it"
+            other = f"give {option('keep', cell)} if that is its name" if cell else "delete it"
             raise InputError(
                 f"The survey in {place} is {repr(cell) if cell else 'blank'}. Fill "
                 f"it in, so that the record belongs to a survey, or {other}."
@@ -46,16 +47,15 @@ def surveys_in(table: Table, rows: Any, options: TableOptions, notes: list[str])
     return Column(codes.ravel(), list(map(" ".join, names)))
 
 
-def offer_surveys(table: Table, options: TableOptions, unused: list[int]) -> list[str]:
+def offer_surveys(table: Table, options: TableOptions, unused: list[int]) -> list[Note]:
     """A note on the first column of dates that are not all the same."""
     for k in () if options.survey else unused:
         column, headed = table.columns[k], words.means(words.SURVEY, table.heading(k))
         dated = headed or (column.is_text and all(map(_DATE.match, column.sample())))
         if dated and not column.blank.all() and (column.values != column.values[:1]).any():
-            return [
-                f"Summed over column {table.title(k)!r}. For intervals over surveys, give "
-                f"survey={table.title(k)!r} (--survey)."
-            ]
+            text = "Summed over column {column!r}. For intervals over surveys, give {how}."
+            how = option("survey", table.title(k))
+            return [caution("surveys_offered", text, column=table.title(k), how=how)]
     return []
 
 
@@ -64,22 +64,25 @@ def holds_dates(column: Column) -> bool:
     return column.is_text and all(_DATE.match(x) or _CLOCK.match(x) for x in column.sample())
 
 
-def in_order(column: Column, notes: list[str]) -> Column:
+def in_order(column: Column, notes: list[Note]) -> Column:
     """Number the names: dates by the calendar, numbers by size, and T2 before T10."""
     _, first, codes = np.unique(column.values, return_index=True, return_inverse=True)
     names = [_MIDNIGHT.sub("", cell) for cell in column.cells(first)]
     dates = _dates(sorted(filter(_DATE.match, names)), notes)
     for spellings in sharing(dates, dates.values()):
-        notes.append(f"Took {listed(spellings)} for one survey, since they are one date.")
+        text = "Took {names} for one survey, since they are one date."
+        notes.append(caution("surveys_merged", text, names=Names(spellings)))
     if sharing(set(dates.values()), (date.date() for date in set(dates.values()))):
-        notes.append("Took different times of one day for different surveys.")
+        notes.append(caution("survey_times", "Took the times of one day for different surveys."))
     others = sorted(set(names) - dates.keys())
     if dates and others:
-        notes.append(f"Some surveys are dates, but not {listed(others)}, which were kept apart.")
+        text = "Some surveys are dates, but not {names}, which were kept apart."
+        notes.append(caution("surveys_undated", text, names=Names(others)))
     numbers = to_numbers(others)
     keys = numbers.tolist() if np.isfinite(numbers).all() else list(map(_natural, others))
     for spellings in sharing(others, keys):
-        notes.append(f"Kept apart the surveys {listed(spellings)}, though they are spelt alike.")
+        text = "Kept apart the surveys {names}, though they are spelt alike."
+        notes.append(caution("surveys_alike", text, names=Names(spellings)))
     spelt = {date: name for name, date in reversed(dates.items())}
     labels = [spelt[date] for date in sorted(spelt)]
     labels += [name for _, name in sorted(zip(keys, others, strict=True))]
@@ -93,7 +96,7 @@ def _natural(name: str) -> tuple[Any, ...]:
     return tuple(int(x) if k % 2 else "".join(x.split()) for k, x in enumerate(pieces))
 
 
-def _dates(names: list[str], notes: list[str]) -> dict[str, Any]:
+def _dates(names: list[str], notes: list[Note]) -> dict[str, Any]:
     """The names that are dates, each with its time. A 13 or more shows where the day stands."""
     pairs = [found.groups() for found in map(_DAY_AND_MONTH.match, names) if found]
     proved = [side == 0 for side in (0, 1) if any(int(pair[side]) > 12 for pair in pairs)]
@@ -107,9 +110,9 @@ def _dates(names: list[str], notes: list[str]) -> dict[str, Any]:
             "way, such as 2024-05-31."
         )
     if proved:
-        notes.append("Some dates start with the day, and others with the month; check them.")
+        notes.append(caution("date_order", "Some dates start with the day, others with the month."))
     elif sorted(dates, key=dates.__getitem__) != sorted(other, key=other.__getitem__):
-        notes.append("Ordered the surveys as if their dates start with the day, not the month.")
+        notes.append(caution("date_order", "Ordered the surveys as if dates start with the day."))
     return dates
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError
+from edgewise.notes import Note
 from edgewise.tables.cells import (
     decimal_mark,
     is_number,
@@ -153,7 +154,7 @@ class Table:
     """Whether the user chose exactly these cells."""
     separator: str | None = None
     declared: Declaration = field(default_factory=Declaration)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -188,8 +189,8 @@ class Table:
         """What a user would type to choose this column."""
         return self.heading(column) or str(column + 1)
 
-    def titles(self, columns: Iterable[int]) -> str:
-        return listed(map(self.title, columns), 60)
+    def titles(self, columns: Iterable[int]) -> Names:
+        return Names(map(self.title, columns))
 
     def line(self, i: int) -> str:
         return f"{'row' if self.first_column is None else 'line'} {self.lines[i]}"
@@ -228,11 +229,17 @@ class Table:
         return [column.numbers(decimal or ".") for column in chosen]
 
 
+class Names(tuple[Any, ...]):
+    """Names in a message or a note. ``{names:3}`` quotes the first three, and counts the rest."""
+
+    def __format__(self, spec: str) -> str:
+        most = int(spec or 8)
+        more = f" and {len(self) - most:,} more" if len(self) > most else ""
+        return ", ".join(repr(str(name)[:60]) for name in self[:most]) + more
+
+
 def listed(names: Iterable[object], most: int = 8) -> str:
-    """Quoted names for a message, the first few only."""
-    names = list(names)
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(str(name)[:60]) for name in names[:most]) + more
+    return format(Names(names), str(most))
 
 
 def sharing(items: Iterable[Any], keys: Iterable[Hashable]) -> list[list[Any]]:

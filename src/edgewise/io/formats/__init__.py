@@ -26,11 +26,12 @@ from importlib import import_module
 from types import ModuleType
 
 from edgewise.convert import Parts
-from edgewise.errors import check_choice
+from edgewise.errors import caution, check_choice
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.io.source import Source, plain_name
-from edgewise.tables.table import Table, listed
+from edgewise.notes import Note
+from edgewise.tables.table import Table
 
 
 @dataclass
@@ -45,16 +46,16 @@ class Choice:
     """The members that are read only if asked for, each with the reason."""
     nodes: Source | None = None
     """A table of nodes that goes with the members."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def offered(self) -> list[str]:
         return [name for name in self.members if name not in self.passed_over] or list(self.members)
 
-    def remarks(self, read: list[str]) -> list[str]:
+    def remarks(self, read: list[str]) -> list[Note]:
         """What was passed over, and why."""
-        others = [x for x in self.passed_over if x not in read]
-        return [f"Passed over {listed([x])}: {self.passed_over[x]}." for x in others]
+        text, others = "Passed over {name!r}: {why}.", self.passed_over.items()
+        return [caution("passed_over", text, name=x, why=why) for x, why in others if x not in read]
 
     def open(self, name: str) -> Content:
         content = self.members[name]()

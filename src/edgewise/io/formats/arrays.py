@@ -10,13 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, convert, is_symmetric, numeric, summed
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.io.formats import Choice, Content
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.io.source import MAX_NODES, Source, check_size, open_zip, parsing
+from edgewise.notes import Note
 from edgewise.tables.interpret import interpret
-from edgewise.tables.table import Column, Table, listed
+from edgewise.tables.table import Column, Names, Table, listed
 
 SUFFIXES = (".npy", ".npz")
 
@@ -44,7 +45,8 @@ def parse(source: Source, options: ReadOptions) -> Choice:
             pieces = {x: arrays.pop(prefix + x) for x in _PIECES if prefix + x in arrays}
             arrays[prefix.rstrip("_.") or "sparse"] = _sparse(pieces)
     pickled = [name for name, array in loaded.items() if array is None]
-    notes = [f"Did not load {listed(pickled)}: Python objects are never unpickled."]
+    text = "Did not load {names}: Python objects are never unpickled."
+    notes = [caution("passed_over", text, names=Names(pickled))]
     if pickled and not arrays:
         raise InputError(notes[0] + " Save a two-dimensional array of numbers.")
     choice = networks_in(arrays, options, stack_axis=0)
@@ -115,15 +117,19 @@ def _network(name: str, array: Any, others: dict[str, Any], options: ReadOptions
         else:
             content = Table(list(map(Column, numeric(array).T)), None, np.arange(len(array)))
         if isinstance(content, Sheet) or len(set(array.shape)) > 1 or not others:
-            content.notes += [f"Did not use {listed(others)}."] if others else []
+            content.notes += _unused(others)
             return content
         parts = interpret(content, options)[0].result()
     one_mode = name.startswith(("adj", "edge_index")) or "node_names" in others
     if one_mode and not options.kind_as_listed and len(set(parts.matrix.shape)) == 1:
         parts.kind = "undirected" if is_symmetric(parts.matrix) else "directed"
     _add_node_arrays(parts, others, options.kind)
-    parts.notes += [f"Did not use {listed(others)}."] if others else []
+    parts.notes += _unused(others)
     return parts
+
+
+def _unused(others: dict[str, Any]) -> list[Note]:
+    return [caution("unused", "Did not use {names}.", names=Names(others))] if others else []
 
 
 def _is_table(array: np.ndarray, options: ReadOptions) -> bool:

@@ -15,17 +15,17 @@ from warnings import catch_warnings
 import numpy as np
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.io.declaration import Written, declare, from_comments, identifiers, written
 from edgewise.io.headers import HEAD_ROWS
 from edgewise.io.lines import link_lines
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
-from edgewise.io.source import NOT_TEXT, Source, parsing
+from edgewise.io.source import Source, parsing
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.tables.frames import column_of, columns_of
-from edgewise.tables.table import Column, Declaration, listed
-from edgewise.text import counted
+from edgewise.tables.table import Column, Declaration, Names
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist", ".el", ".adjlist")
 
@@ -44,7 +44,7 @@ def recognises(source: Source) -> bool:
 def parse(source: Source, options: ReadOptions) -> Sheet | Parts:
     data, separator = source.utf8, options.separator
     if b"\0" in data:
-        raise InputError(NOT_TEXT)
+        raise source.not_text()
     if re.match(rb"\d+::\d+\b", data):  # MovieLens
         data = data.replace(b"::", b"\t")
     if stated := re.match(rb'"?sep=([ -~\t])"?(?=\n)', data, re.I):
@@ -68,10 +68,11 @@ def parse(source: Source, options: ReadOptions) -> Sheet | Parts:
         return own.parts(columns, options, separator)
     if own:
         text.declared = Declaration(own.kind, positional=True)
-        text.notes.append("With these options, did not use the comments that list the nodes.")
+        said = "With these options, did not use the comments that list the nodes."
+        text.notes.append(caution("declaration_unused", said))
     elif comments:
-        shown = listed((text for _, text in comments), 1)
-        text.notes.append(f"Skipped {counted(len(comments), 'comment')}: {shown}.")
+        said, shown = "Skipped {lines:# comment}: {text:1}.", Names(text for _, text in comments)
+        text.notes.append(Note("comments", said, lines=len(comments), text=shown))
     return text
 
 

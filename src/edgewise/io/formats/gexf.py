@@ -1,9 +1,11 @@
 """GEXF, Gephi's format. A dynamic graph is read as the sum of its edges and their weights."""
 
 from edgewise.convert import Parts
+from edgewise.errors import caution
 from edgewise.io.graphs import Attribute, GraphBuilder, opens_xml, stream_xml
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import Source
+from edgewise.notes import Note
 
 SUFFIXES = (".gexf",)
 
@@ -18,7 +20,7 @@ class _Reader:
         self.declared = Attribute("", "")
         self.seen: set[str] = set()
         """The attributes that the open node or edge has given a value to."""
-        self.changing: dict[str, str] = {}
+        self.changing: dict[str, Note] = {}
 
     def start(self, tag: str, given: dict[str, str]) -> None:
         graph = self.graph
@@ -52,9 +54,11 @@ class _Reader:
         name, value = attribute.name, attribute.value(text)
         if name in self.seen and (domain, name) == ("edge", "weight"):
             value = float(text) + float(self.graph.edges[name][-1])
-            self.changing[name] = "Summed the weights that an edge has at different times."
+            said = "Summed the weights that an edge has at different times."
+            self.changing[name] = caution("times_summed", said)
         elif name in self.seen:
-            self.changing[name] = f"Took the last value of {name!r}, which changes over time."
+            said = "Took the last value of {name!r}, which changes over time."
+            self.changing[name] = caution("last_value", said, name=name)
         self.seen.add(name)
         self.graph.store(name, value)
 

@@ -12,6 +12,7 @@ from edgewise.io.declaration import declare, from_comments, written
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import MAX_NODES, Source, check_size, parsing
 from edgewise.network import Network
+from edgewise.notes import option
 from edgewise.tables.cells import narrowed
 
 SUFFIXES = (".mtx", ".mm")
@@ -33,7 +34,8 @@ def parse(source: Source, options: ReadOptions) -> Parts:
     if not top or len(banner) != 4 or banner[2] not in _ALLOWED:
         raise InputError(
             "A Matrix Market file starts like '%%MatrixMarket matrix coordinate real general', "
-            "with real, integer or pattern entries. For a bare list of links, give format='csv'."
+            "with real, integer or pattern entries. For a bare list of links, give "
+            f"{option('format', 'csv')}."
         )
     body = source.utf8[top.end() :]
     _check_body(banner, top[3].split(), body)
@@ -71,9 +73,8 @@ def _check_body(banner: list[str], sizes: list[bytes], body: bytes) -> None:
     """SciPy trusts the sizes, and reads 1,5 or an integer 1.5 as 1."""
     coordinate = banner[1] == "coordinate"
     if len(sizes) != 2 + coordinate or not all(x.isdigit() and len(x) < 30 for x in sizes):
-        raise InputError(
-            "The line of sizes is missing. For a bare list of links, give format='csv' (--format)."
-        )
+        mend = option("format", "csv")
+        raise InputError(f"The line of sizes is missing. For a bare list of links, give {mend}.")
     m, n, *entries = map(int, sizes)
     check_size(max(m, n), MAX_NODES, "nodes")
     check_size(entries[0] if coordinate else m * n // 4, len(body), "entries, more than it holds")

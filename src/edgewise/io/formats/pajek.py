@@ -9,8 +9,10 @@ import numpy as np
 from edgewise.convert import Parts, is_symmetric, summed, two_modes, undirected
 from edgewise.errors import InputError
 from edgewise.io.formats import Choice
+from edgewise.io.graphs import MIXED
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import MAX_NODES, Source, check_size
+from edgewise.notes import Note
 from edgewise.tables.cells import decimal_mark, is_number, narrowed, to_numbers
 
 SUFFIXES = (".net", ".paj")
@@ -72,12 +74,13 @@ def _network(vertices: _Section, extras: dict[str, np.ndarray], filled: list[_Se
     size, first_mode = _sizes(vertices)
     forms = {section.name.removesuffix("list") for section in filled}
     directed = bool(forms - {"edges"})
-    blocks, notes = [], [f"Summed {len(filled)} sections of links."] if len(filled) > 1 else []
+    several = Note("sections", "Summed {sections} sections of links.", sections=len(filled))
+    blocks, notes = [], [several] if len(filled) > 1 else []
     for section in filled:
         i, j, w = _links(section, size, first_mode)
         blocks.append((i, j, w))
         if directed and not first_mode and section.name.startswith("edges"):
-            notes.append("Read each edge as two arcs, since the file has arcs too.")
+            notes.append(MIXED)
             blocks.append((j[i != j], i[i != j], w[i != j]))
     i, j, w = (np.concatenate([np.empty(0, int), *(b[k] for b in blocks)]) for k in range(3))
     parts = summed(i, j, narrowed(w), (size, size), "directed" if directed else "undirected")

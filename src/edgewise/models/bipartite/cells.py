@@ -13,6 +13,7 @@ from edgewise.errors import InputError, check_count, described
 from edgewise.models.base import Model
 from edgewise.models.parameters import check_room
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.parallel import spans
 
 FAMILIES = ("poisson", "bernoulli")
@@ -70,9 +71,8 @@ def with_latent(
 ) -> Network:
     """A sample with its nodes' latent values, rows first."""
     latent = np.concatenate([rows, columns])
-    return Network.from_parts(
-        Parts(matrix, "bipartite", attributes={"latent": latent}, notes=list(notes))
-    )
+    said = [Note("model", note) for note in notes]
+    return Network.from_parts(Parts(matrix, "bipartite", attributes={"latent": latent}, notes=said))
 
 
 def _draw(means: np.ndarray, family: str, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Which rows and columns of a matrix hold weights, and which hold names or remarks."""
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import counts_up, is_missing, is_word
 from edgewise.tables.layout import holds_row_names, is_mirrored, refuse_counting_row
@@ -27,7 +27,8 @@ def label_columns(table: Table, options: TableOptions, free: list[int]) -> list[
     if text:
         return text[:1]
     if holds_row_names(table, free) or is_mirrored(table, free):
-        table.notes.append(f"Took the numbers in column {table.title(free[0])!r} for names.")
+        said = "Took the numbers in column {column!r} for names."
+        table.notes.append(caution("numbers_as_names", said, column=table.title(free[0])))
         return free[:1]
     _refuse_possible_ids(table, free, options)
     return []

@@ -5,14 +5,15 @@ from collections.abc import Collection
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.vocabulary import means
 
 
 def find_margins(
     values: np.ndarray, names: tuple[list[str], list[str]], keep: Collection[str]
-) -> tuple[list[np.ndarray], list[list[int]], list[str]]:
+) -> tuple[list[np.ndarray], list[list[int]], list[Note]]:
     """For rows and columns, which are nodes and which effort; and a note on each that is no node.
 
     Numbers alone never condemn a line: a species may equal the sum of the others by chance.
@@ -27,7 +28,8 @@ def find_margins(
         if 2 * len(effort) <= len(names[axis]) and names[0] != names[1]:
             _refuse_inner_effort(names[axis], effort, totals, what)
             nodes[axis][effort], efforts[axis] = False, effort
-            notes += [f"Left out {what} {names[axis][k]!r} as effort, not a node." for k in effort]
+            text = "Left out {side} {name!r} as effort, not a node."
+            notes += [caution("effort", text, side=what, name=names[axis][k]) for k in effort]
         last = len(names[axis]) - 1
         if last >= 1 + (names[0][-1:] != names[1][-1:]) and _named(
             words.PERHAPS_TOTAL, names[axis][last:], keep
@@ -48,7 +50,8 @@ def find_margins(
         counts = certain or name.lower() == "degree"
         if follows_total or _adds_up(cells[k], cells[plain[axis]], counts=counts):
             nodes[axis][k] = False
-            notes.append(f"Left out {what} {name!r}, which holds totals.")
+            text = "Left out {side} {name!r}, which holds totals."
+            notes.append(Note("totals", text, warning=not certain, side=what, name=name))
         elif certain:
             raise InputError(
                 f"The {what} {name!r} is named like a total, but is not the sum of the others. "
@@ -82,7 +85,7 @@ def _doubts(
     names: tuple[list[str], list[str]],
     nodes: list[np.ndarray],
     keep: Collection[str],
-) -> list[str]:
+) -> list[Note]:
     """Point out a first or last node that, all along, is as heavy as the others together."""
     notes = []
     for axis, what in enumerate(("row", "column")):
@@ -94,11 +97,11 @@ def _doubts(
             sums = cells.sum(axis=0, where=nodes[axis][:, None] & np.isfinite(cells))
         for k in kept[[0, -1]]:
             heavy = (cells[k] >= sums / 2) & (cells[k] > 0)
-            if heavy[nodes[1 - axis]].all() and names[axis][k] not in keep:
-                notes.append(
-                    f"Kept {what} {names[axis][k]!r}, which weighs as much as all others or more "
-                    "throughout. If it is effort or a total, give it as exclude= (--exclude)."
-                )
+            if heavy[nodes[1 - axis]].all() and (name := names[axis][k]) not in keep:
+                text = "Kept {side} {name!r}, which weighs as much as all others throughout. "
+                text += "If it is effort or a total, give {how}."
+                how = option("exclude", name)
+                notes.append(caution("heavy_node", text, side=what, name=name, how=how))
     return notes
 
 

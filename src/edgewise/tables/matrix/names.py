@@ -6,11 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, is_symmetric
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import option
 from edgewise.tables.cells import counts_up, is_word
 from edgewise.tables.kind import make_symmetric
-from edgewise.tables.table import listed
+from edgewise.tables.table import Names
 from edgewise.text import counted
+
+_IN_ORDER = caution("matched_in_order", "Matched the columns to the rows in order, not by name.")
 
 
 def same_nodes(rows: list[str], columns: list[str], kind: str | None) -> bool:
@@ -46,7 +49,7 @@ def match_names(parts: Parts, kind: str | None, *, numbered_rows: bool) -> None:
         parts.kind = kind
     elif same_nodes(rows, columns, kind) or sorted(rows) == sorted(columns):
         if sorted(rows) != sorted(columns):
-            parts.notes.append("Matched the columns to the rows in order; their spelling differs.")
+            parts.notes.append(_IN_ORDER)
         elif rows != columns:
             parts.matrix = parts.matrix[:, _places(columns, rows)]
         parts.column_names = rows
@@ -56,7 +59,7 @@ def match_names(parts: Parts, kind: str | None, *, numbered_rows: bool) -> None:
         if kind or is_symmetric(parts.matrix):
             named = columns if numbered_rows and not are_placeholders(columns) else rows
             parts.row_names = parts.column_names = named
-            parts.notes.append("Matched the columns to the rows in order.")
+            parts.notes.append(_IN_ORDER)
     elif kind and shared:
         _square_by_name(parts)
     elif kind and square:
@@ -85,10 +88,9 @@ def _two_sides(parts: Parts, shared: set[str]) -> None:
             "they are different nodes."
         )
     if shared:
-        parts.notes.append(
-            f"Rows and columns are different nodes, even {listed(sorted(shared), 4)}; "
-            "kind='directed' (--kind) would match them by name."
-        )
+        text = "Rows and columns are different nodes, even {names:4}; {how} would match them."
+        how = option("kind", "directed")
+        parts.notes.append(caution("names_shared", text, names=Names(sorted(shared)), how=how))
     parts.kind = "bipartite"
 
 
@@ -107,5 +109,6 @@ def _square_by_name(parts: Parts) -> None:
     parts.matrix = sparse.coo_array((cells.data, places), shape=(len(names),) * 2).tocsr()
     parts.row_names = parts.column_names = names
     parts.kind = "directed"
-    odd = listed(sorted(set(rows) ^ set(columns)), 4)
-    parts.notes.append(f"Matched rows to columns by name; on one side only: {odd}.")
+    text = "Matched rows to columns by name; on one side only: {names:4}."
+    odd = Names(sorted(set(rows) ^ set(columns)))
+    parts.notes.append(caution("matched_by_name", text, names=odd))

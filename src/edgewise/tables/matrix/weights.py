@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import counts_up, is_infinite, is_word, narrowed, whole_ids
 from edgewise.tables.groups import Group, split, with_headings
@@ -19,9 +20,8 @@ from edgewise.tables.nodes import with_effort
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.links import Links, from_links
 from edgewise.tables.surveys import offer_surveys, surveys_in
-from edgewise.tables.table import Column, Declaration, Table, listed, shared_codes, sharing
+from edgewise.tables.table import Column, Declaration, Names, Table, listed, shared_codes, sharing
 from edgewise.tables.vocabulary import means
-from edgewise.text import counted
 
 
 @dataclass
@@ -78,11 +78,14 @@ def read_matrix(
     columns = weight_columns(table, options, free, labels, set(names))
     gone = _excluded_rows(table, options, names, [*filter(table.heading, aside), *placed])
     if table.header and labels and len(columns) > 1 and has_serial_row(table, columns):
-        table.notes.append(f"Left out {table.line(0)}, which numbers the columns.")
+        text = "Left out {line}, which numbers the columns."
+        table.notes.append(caution("lines_skipped", text, line=table.line(0)))
         columns, gone = columns[1:], gone | {0}
     others = sorted(set(table.used) - {*labels, *by, *dated, *columns})
     if others:
-        table.notes.append(f"Left out column{'s' * (len(others) > 1)} {table.titles(others)}.")
+        text = f"Left out column{'s' * (len(others) > 1)} {{names:60}}."
+        unasked = not {*aside, *placed}.issuperset(others)
+        table.notes.append(Note("unused", text, warning=unasked, names=table.titles(others)))
     table.notes += offer_surveys(table, options, others) if options.rows else []
     values = np.array(table.numbers(columns, options.decimal)).T
     headings = _column_names(table, columns, names)
@@ -116,8 +119,9 @@ def _excluded_rows(
         if options.kind_as_listed or np.array_equal(cells, cells.T):
             gone = set(map(table.used.index, columns))
     if gone:
-        shown = dict.fromkeys(names[i] if names else i + 1 for i in sorted(gone))
-        table.notes.append(f"Left out row{'s' * (len(shown) > 1)} {listed(shown)}.")
+        shown = Names(dict.fromkeys(names[i] if names else i + 1 for i in sorted(gone)))
+        text = f"Left out row{'s' * (len(shown) > 1)} {{names}}."
+        table.notes.append(Note("excluded", text, names=shown))
     return gone
 
 
@@ -129,7 +133,8 @@ def _column_names(table: Table, columns: list[int], row_names: list[str]) -> lis
     joinable = set(names).isdisjoint(row_names) and table.separator != " "
     full = [x for x in table.upper_headers if joinable and all(x[k] for k in columns)]
     if unused := [" ".join(filter(None, x)) for x in table.upper_headers if x not in full]:
-        table.notes.append(f"Did not use the upper headings {listed(unused, 3)}.")
+        text = "Did not use the upper headings {cells:3}."
+        table.notes.append(caution("lines_skipped", text, cells=Names(unused)))
     return [
         " ".join([*(x[k] for x in full), name]) if full and not means(words.TOTAL, name) else name
         for k, name in zip(columns, names, strict=True)
@@ -154,7 +159,7 @@ def _without_margins(block: _Block, options: TableOptions) -> _Block:
         place = place or f"column {block.columns[columns.index('')] + 1}"
         raise InputError(
             f"{place.capitalize()} has no name, though others have. Name it, or leave it out with "
-            "range= (--range) or exclude= (--exclude)."
+            f"{option('range')} or {option('exclude')}."
         )
     if not (rows or columns or table.ranged):
         refuse_bare_totals(block.values)
@@ -174,27 +179,28 @@ def _refuse_text(block: _Block) -> None:
             raise InputError(
                 f"{block.table.line(block.rows[i]).capitalize()} holds words where weights belong "
                 f"({listed(filter(None, cells), 3)}). If another table starts there, choose one "
-                "with range= (--range), or read all with read_many."
+                f"with {option('range')}, or read all with read_many."
             )
         raise InputError(
             f"{cells[j][:60]!r} in {block.place(i, j)} is not a number. Correct it, or choose the "
-            "cells with exclude= (--exclude), rows= (--rows) or range= (--range)."
+            f"cells with {option('exclude')}, {option('rows')} or {option('range')}."
         )
 
 
-def _own_columns(block: _Block, members: np.ndarray) -> tuple[_Block, list[str]]:
+def _own_columns(block: _Block, members: np.ndarray) -> tuple[_Block, list[Note]]:
     """One of several stacked matrices. A column wholly blank or NA in it is not its own."""
     written = ~np.isnan(block.values[members]).all(axis=0)
     if not written.all() and block.values.all():
         written[:] = True
-    notes = ["Its nodes are its own rows, and every column that it has cells for."]
+    notes = [Note("own_nodes", "Its nodes are its own rows, and the columns it has cells for.")]
     if not written.all():
-        notes.append(f"Left out {counted(int((~written).sum()), 'column')} with only NA or blanks.")
+        text = "Left out {columns:# column} with only NA or blanks."
+        notes.append(caution("blank_columns", text, columns=int((~written).sum())))
     return block.take(members, np.flatnonzero(written)), notes
 
 
 def _to_parts(
-    block: _Block, options: TableOptions, notes: list[str], pooled: bool, numbered: bool
+    block: _Block, options: TableOptions, notes: list[Note], pooled: bool, numbered: bool
 ) -> Parts:
     values, rows, columns = block.values, block.row_names, block.column_names
     if not values.size:
@@ -212,27 +218,26 @@ def _to_parts(
         for names, lines in zip(map(list, sides), block.effort, strict=True)
     ]
     if pooled and len(set(rows)) < len(rows):
-        notes.append(f"Pooled {counted(len(rows), 'line')} by summing those of one name.")
+        text = "Pooled {lines:# line} by summing those of one name."
+        notes.append(caution("pooled", text, lines=len(rows)))
         place = {name: k for k, name in enumerate(dict.fromkeys(rows))}
         summed = np.zeros((len(place), values.shape[1]), np.result_type(values, np.int64))
         np.add.at(summed, [place[name] for name in rows], values)
         values, rows, effort = summed, list(place), [{}, effort[1]]
     for side, what in ((rows, "rows"), (columns, "columns")):
         if twice := [same[0] for same in sharing(side, side)]:
-            notes.append(f"Kept apart the {what} that share a name: {listed(twice)}.")
+            text = "Kept apart the {side} that share a name: {names}."
+            notes.append(caution("names_repeated", text, side=what, names=Names(twice)))
     parts = Parts(np.ascontiguousarray(values), None, rows or None, columns or None, notes=notes)
     if rows and columns:
         match_names(parts, kind, numbered_rows=numbered)
     return with_effort(settle_kind(parts, kind), effort)
 
 
-def _by_survey(block: _Block, options: TableOptions, notes: list[str]) -> Parts:
+def _by_survey(block: _Block, options: TableOptions, notes: list[Note]) -> Parts:
     """A line for each survey and row: its cells are records."""
     if not (block.values.size and block.row_names and block.column_names):
-        raise InputError(
-            "With survey= (--survey), a matrix needs a header, and a column that names the rows "
-            "as rows= (--rows)."
-        )
+        raise InputError(f"With {option('survey')}, a matrix needs a header and {option('rows')}.")
     values = narrowed(_without_gaps(block, block.values, options, notes))
     sides = [Column.of(np.array(x, object)) for x in (block.row_names, block.column_names)]
     (rows, columns), labels = shared_codes(sides)
@@ -246,7 +251,7 @@ def _by_survey(block: _Block, options: TableOptions, notes: list[str]) -> Parts:
 
 
 def _fill_triangle(
-    values: np.ndarray, kind: str | None, notes: list[str], *, named: bool
+    values: np.ndarray, kind: str | None, notes: list[Note], *, named: bool
 ) -> np.ndarray:
     """Fill the gaps (NaN) that one-mode matrices have by custom: a triangle, or the diagonal."""
     gaps = np.isnan(values)
@@ -262,12 +267,12 @@ def _fill_triangle(
             notes.append(MIRRORED)
     if gaps.diagonal().all() and (kind or named or np.isnan(values).sum() == len(values)):
         values = np.where(np.eye(len(values), dtype=bool), 0, values)
-        notes.append("Read the empty or infinite diagonal as no loops.")
+        notes.append(Note("diagonal", "Read the empty or infinite diagonal as no loops."))
     return values
 
 
 def _without_gaps(
-    block: _Block, values: np.ndarray, options: TableOptions, notes: list[str]
+    block: _Block, values: np.ndarray, options: TableOptions, notes: list[Note]
 ) -> np.ndarray:
     """Blank cells are zeros where no zero is written; any other gap must be settled."""
     gaps = np.isnan(values)
@@ -282,5 +287,6 @@ def _without_gaps(
                 "missing='zero' (--missing zero); else leave it out with exclude= (--exclude) "
                 "or range= (--range)."
             )
-    notes.append(f"Read {counted(int(gaps.sum()), 'blank or missing cell')} as 0.")
+    text = "Read {cells:# blank or missing cell} as 0."
+    notes.append(Note("missing_as_zero", text, warning=not options.missing, cells=int(gaps.sum())))
     return np.nan_to_num(values)

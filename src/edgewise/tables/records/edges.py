@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import NO_NAME, as_weights, is_word
 from edgewise.tables.groups import Group, with_headings
@@ -12,9 +13,8 @@ from edgewise.tables.options import TableOptions
 from edgewise.tables.records.links import Links, check_first_line, encode, networks_of
 from edgewise.tables.records.lists import refuse_lists_in_cells
 from edgewise.tables.records.roles import choose_ends, choose_weight
-from edgewise.tables.table import Declaration, Table, listed
+from edgewise.tables.table import Declaration, Names, Table
 from edgewise.tables.vocabulary import means
-from edgewise.text import counted
 
 _SUBTOTALS = {"Total", "TOTAL", "Subtotal"}
 
@@ -31,7 +31,7 @@ def read_edges(table: Table, options: TableOptions, by: list[int], aside: list[i
     if weight is None:
         check_first_line(table, [end[0] for end in ends], links)
     table.declared = _with_kind_of_headings(table, ends, others)
-    table.notes += _describe(table, ends, weight, others)
+    table.notes += _describe(table, ends, weight, others, options)
     groups = networks_of(links, table, options, by, others, [k for k in others if k not in aside])
     return with_headings(groups, table, *ends)
 
@@ -41,7 +41,8 @@ def _without_repeated_header(table: Table, ends: list[list[int]]) -> Table:
     first, second = (table.columns[end[0]].holds({table.heading(end[0])} - {""}) for end in ends)
     if (again := first & second).any() and is_word(table.heading(ends[0][0])):
         table = table.take(~again)
-        table.notes.append(f"Skipped {counted(int(again.sum()), 'repeat')} of the header.")
+        text = "Skipped {lines:# repeat} of the header."
+        table.notes.append(Note("header_repeated", text, lines=int(again.sum())))
     return table
 
 
@@ -55,7 +56,7 @@ def _without_total(table: Table, ends: list[list[int]]) -> Table:
         return table
     if any(column.holds(names)[:-1].any() for column in columns):
         return table
-    table.notes.append(f"Left out {table.line(-1)}, which holds a total.")
+    table.notes.append(caution("totals", "Left out {line}, a total.", line=table.line(-1)))
     return table.take(slice(-1))
 
 
@@ -83,9 +84,8 @@ def _links(table: Table, ends: list[list[int]], weight: int | None, options: Tab
             )
         codes[k], linked = np.where(absent, -1, codes[k]), linked & ~absent
     if not linked.all():
-        table.notes.append(
-            f"Made no link of {counted(int((~linked).sum()), 'record')} with a blank name or NA."
-        )
+        text = "Made no link of {records:# record} with a blank name or NA."
+        table.notes.append(Note("missing_names", text, records=int((~linked).sum())))
     weights = None if weight is None else _weights(table, weight, linked, options)
     return Links(codes[0], codes[1], weights, labels)
 
@@ -103,16 +103,23 @@ def _weights(table: Table, column: int, linked: np.ndarray, options: TableOption
 
 
 def _describe(
-    table: Table, ends: list[list[int]], weight: int | None, others: list[int]
-) -> list[str]:
-    notes = [f"Skipped a line above the header: {listed(x, 3)}." for x in table.upper_headers]
+    table: Table, ends: list[list[int]], weight: int | None, others: list[int], given: TableOptions
+) -> list[Note]:
+    """Which columns were used. That is a guess unless the user or the headings chose them."""
+    text = "Skipped a line above the header: {cells:3}."
+    notes = [caution("lines_skipped", text, cells=Names(x)) for x in table.upper_headers]
     others = [k for k in others if k or table.heading(k) or not table.header]  # line numbers
-    if not others and (weight is None or means(words.WEIGHT, table.heading(weight))):
+    plain = weight is None or means(words.WEIGHT, table.heading(weight))
+    if plain and not others:
         return notes
-    first, second = ("+".join(map(table.title, end)) for end in ends)
-    weighed = "each record counting 1" if weight is None else f"weighted by {table.title(weight)!r}"
-    unused = f"; did not use {table.titles(others)}" if others else ""
-    return [*notes, f"Linked column {first!r} to {second!r}, {weighed}{unused}."]
+    first, second = ("+".join(table.titles(end)) for end in ends)
+    headed = all(words.names_an_end(table.heading(end[0])) for end in ends)
+    sure = (plain or given.weight) and (headed or given.columns or not others)
+    text = "Linked column {rows!r} to {columns!r}, "
+    text += "each record counting 1" if weight is None else "weighted by {weight!r}"
+    text += "; did not use {unused:60}." if others else "."
+    used = {"rows": first, "columns": second, "weight": weight is not None and table.title(weight)}
+    return [*notes, Note("columns", text, warning=not sure, unused=table.titles(others), **used)]
 
 
 def _with_kind_of_headings(table: Table, ends: list[list[int]], others: list[int]) -> Declaration:

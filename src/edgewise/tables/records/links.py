@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgewise.convert import Parts, Surveys, from_surveyed, is_symmetric, summed
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note
 from edgewise.tables import vocabulary as words
 from edgewise.tables.groups import Group, split
+from edgewise.tables.kind import taken_as
 from edgewise.tables.nodes import with_effort
 from edgewise.tables.options import TableOptions
 from edgewise.tables.surveys import offer_surveys, surveys_in
-from edgewise.tables.table import Column, Declaration, Table, listed, shared_codes, sharing
+from edgewise.tables.table import Column, Declaration, Names, Table, listed, shared_codes, sharing
 
 _NUMERIC_ID = re.compile(r"-?[0-9]{1,300}(\.[0-9]+(e[-+][0-9]{1,2})?)?")
 
@@ -71,7 +73,7 @@ def networks_of(
     if not by:
         return [Group(build(slice(None)))]
     kind, declared = from_links(links, kind, declared).kind, Declaration()
-    notes.append("Its nodes are those named in its own records, even with weight 0.")
+    notes.append(Note("own_nodes", "Its nodes are those of its own records, even of weight 0."))
     return list(split(table, by, others, build))
 
 
@@ -93,10 +95,11 @@ def from_links(
     """The network of these links, of the kind asked for, declared, or proved by the names."""
     notes, count, kind = [], len(links.sources), asked or declared.kind
     if declared.records not in (None, count, 2 * count, count / 2):
-        notes.append(f"The header announces {declared.records:,} links; the file has {count:,}.")
+        text = "The header announces {announced:,} links; the file has {found:,}."
+        notes.append(caution("miscounted", text, announced=declared.records, found=count))
     if kind is None and not _overlap(links):
         kind = "bipartite"
-        notes.append("Taken as bipartite, since no name is at both ends of links.")
+        notes.append(taken_as(kind, "no name is at both ends of links"))
     sizes = declared.shape if kind == declared.kind and declared.shape else (None, None)
     if kind == "bipartite":
         (i,), rows = _nodes([links.sources], links.labels, sizes[0])
@@ -115,7 +118,7 @@ def from_links(
         matrix = parts.matrix
         if matrix.nnz > np.count_nonzero(matrix.diagonal()) and is_symmetric(matrix):
             kind = "undirected"
-            notes.append("Taken as undirected, since every link is listed in both directions.")
+            notes.append(taken_as(kind, "every link is listed in both directions"))
         elif kind is None:
             raise InputError(
                 "Some ids occur at both ends of links, which leaves the kind open. Give "
@@ -131,7 +134,7 @@ def from_links(
     return Parts(parts.matrix, kind, rows, columns, {}, notes + parts.notes, parts.surveys)
 
 
-def _lookalikes(names: np.ndarray) -> list[str]:
+def _lookalikes(names: np.ndarray) -> list[Note]:
     """Typed records often spell one name in two ways; only their author can tell."""
     text = "\0".join([*names.tolist(), ""]) if len(names) <= 20_000 else ""
     folded = " ".join(text.casefold().replace(".\0", "\0").split())
@@ -139,7 +142,8 @@ def _lookalikes(names: np.ndarray) -> list[str]:
     if len(set(keys)) == len(keys):
         return []
     alike = chain.from_iterable(sharing(names, keys[:-1]))
-    return [f"Kept apart names that differ only in case, spaces or a dot: {listed(alike, 6)}."]
+    text = "Kept apart names that differ only in case, spaces or a dot: {names:6}."
+    return [caution("names_alike", text, names=Names(alike))]
 
 
 def _overlap(links: Links) -> bool:

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.notes import Note, option
 from edgewise.tables.cells import NO_NAME
 from edgewise.tables.groups import Group
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.links import Links, check_first_line, networks_of
-from edgewise.tables.table import Column, Table, listed, shared_codes
-from edgewise.text import counted
+from edgewise.tables.table import Column, Names, Table, shared_codes
 
 _MARKS = (";", "|", ",")
 
@@ -24,7 +24,7 @@ def read_lists(table: Table, options: TableOptions, by: list[int], aside: list[i
     own = table.find(options.rows) or (free[1:2] if numbered else free[:1])
     chosen = table.find(options.columns) or [k for k in free if k > max(own)]
     if not (own and chosen):
-        raise InputError("Found no nodes with partners. Check separator= (--separator).")
+        raise InputError(f"Found no nodes with partners. Check {option('separator')}.")
     columns = [table.joined(own), *(table.columns[k] for k in chosen)]
     (heads, *cells), labels = shared_codes([x.as_names() for x in columns])
     absent = NO_NAME - set(options.keep)
@@ -44,16 +44,19 @@ def read_lists(table: Table, options: TableOptions, by: list[int], aside: list[i
     links = Links(heads[rows], targets, None, list(code))
     check_first_line(table, [own[0], *chosen], links)
     others = sorted(set(table.used) - {*own, *chosen, *by, *dated})
-    table.notes += [f"Did not use {table.titles(others)}."] if others else []
+    if names_of := table.titles(others):
+        text = "Did not use {names:60}."
+        table.notes.append(Note("unused", text, warning=not options.columns, names=names_of))
     kind = options.kind_as_listed
     one_mode = kind != "bipartite" and (kind or np.isin(targets, heads).any())
     strangers = Column(targets[targets >= 0], links.labels).distinct() if one_mode else []
     if strangers := [name for name in strangers if name not in names]:
-        table.notes.append(f"Some partners have no line of their own: {listed(strangers)}.")
+        text = "Some partners have no line of their own: {names}."
+        table.notes.append(caution("strangers", text, names=Names(strangers)))
     return networks_of(links, table, options, by, others, others, rows)
 
 
-def _split_cells(cells: list[str], names: set[str], notes: list[str]) -> list[list[str]]:
+def _split_cells(cells: list[str], names: set[str], notes: list[Note]) -> list[list[str]]:
     """Split at the first of the marks in use, or else at spaces between names of nodes."""
     others = [cell for cell in cells if cell not in names]
     mark = next((x for x in _MARKS if any(x in cell for cell in others)), None)
@@ -65,7 +68,8 @@ def _split_cells(cells: list[str], names: set[str], notes: list[str]) -> list[li
 
     lists = list(map(pieces, cells))
     if count := sum(len(x) > 1 for x in lists):
-        notes.append(f"Split {counted(count, 'different cell')} into names at {mark or ' '!r}.")
+        text = "Split {cells:# different cell} into names at {mark!r}."
+        notes.append(caution("cells_split", text, cells=count, mark=mark or " "))
     return lists
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
+from edgewise.errors import named as option_named
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import is_number
 from edgewise.tables.options import TableOptions
@@ -65,7 +66,7 @@ def choose_weight(
         return None
     if options.weight:
         if len(found := table.find(options.weight)) > 1:
-            raise InputError("weight= (--weight) takes one column.")
+            raise InputError(f"{option_named('weight')} takes one column.")
         return found[0]
     if table.declared.positional:
         return free[0]
@@ -88,7 +89,8 @@ def choose_weight(
             and (ends_given or len(numeric) > 1 or _rises(table.columns[k]))
         )
     ]
-    table.notes += [f"Took column {table.title(k)!r} for a time, not a weight." for k in times]
+    text = "Took column {column!r} for a time, not a weight."
+    table.notes += [caution("time", text, column=table.title(k)) for k in times]
     candidates = [k for k in numeric if k not in times]
     if not candidates:
         return None
