@@ -157,7 +157,7 @@ def test_records_are_summed(records, kind):
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
-        ([[0, 1], [2, 0]], {}, "two kinds"),
+        ([[0, 1], [2, 0]], {}, "kind='directed'"),
         ([[0, 1], [0, 0]], {}, "triangle"),
         ([[0, 1], [2, 0]], {"kind": "undirected"}, "symmetrise="),
         (WEB, {"kind": "directed"}, "square"),

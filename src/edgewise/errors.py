@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from functools import partial
 from numbers import Integral, Number, Real
+from typing import Any
 
-from edgewise.notes import Note, option
+from edgewise.notes import Note, on_command_line, option
 
 ALTERNATIVES = ("two-sided", "greater", "less")
 MOST_DRAWS = 10**7
@@ -16,18 +17,82 @@ caution = partial(Note, warning=True)
 """A note on a guess, or on data left out or merged unasked: short of an error, but a warning."""
 
 
+Way = dict[str, Any]
+"""Reading options, by name."""
+
+
 class InputError(ValueError):
-    """The input cannot be used. The message names the cause and the mend."""
+    """The input cannot be used. The message names the cause and the mend.
+
+    Attributes
+    ----------
+    choices
+        Where the input can be read in several ways, those that the message lists: the likeliest
+        first, each a dict of all the options to give. Otherwise it is empty.
+    """
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        self.choices: list[Way] = []
 
     def about(self, subject: str) -> InputError:
         """The same error, headed by the file or network that it is about."""
-        return InputError(f"{subject}: {self}")
+        error = InputError(f"{subject}: {self}")
+        error.choices = self.choices
+        return error
+
+
+class Doubt(InputError):
+    """A rule of reading cannot decide. `questions` makes the question of it.
+
+    Parameters
+    ----------
+    cause
+        What is open, as a sentence.
+    ways
+        The options that would settle it, the likeliest first.
+    ask
+        Whether to ask even if only one way works, since that way is the user's to choose.
+    step
+        How much less likely each way is than the one before; near 0 if they are all alike.
+    hint
+        A mend that is no option, such as correcting a cell.
+    """
+
+    def __init__(
+        self, cause: str, *ways: Way, ask: bool = False, step: float = 1, hint: str = ""
+    ) -> None:
+        super().__init__(cause)
+        self.ways, self.ask, self.step, self.hint = ways, ask, step, hint
+
+    @classmethod
+    def of_kind(cls, cause: str, *kinds: str, ask: bool = False) -> Doubt:
+        """Between these kinds of network."""
+        return cls(cause, *({"kind": kind} for kind in kinds), ask=ask, step=0.8)
+
+    @classmethod
+    def of_node(cls, name: str, cause: str, *more: Way) -> Doubt:
+        """Between leaving out a name and keeping it as a node."""
+        return cls(cause, {"exclude": name}, {"keep": name}, *more, ask=True)
+
+    @classmethod
+    def of_header(cls, cause: str) -> Doubt:
+        """Between a header and a first line of data."""
+        return cls(cause, {"header": True}, {"header": False}, ask=True)
 
 
 class MissingKeyError(InputError, KeyError):
     """A table has no such entry."""
 
     __str__ = InputError.__str__
+
+
+def spelt(options: Mapping[str, Any]) -> str:
+    """Several options, ready to paste into a call or a command."""
+    lone = {k: x[0] for k, x in options.items() if isinstance(x, list) and len(x) == 1}
+    return (" " if on_command_line() else ", ").join(
+        option(*x) for x in {**options, **lone}.items()
+    )
 
 
 def named(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -13,9 +13,11 @@ from scipy import sparse
 from edgewise.convert import Matrix, Parts, Surveys, convert, count_links
 from edgewise.errors import InputError, check_choice, described, named
 from edgewise.notes import Note
+from edgewise.questions import settle
 from edgewise.tables.adjust import adjust, check_excluded
 from edgewise.tables.cells import spell
 from edgewise.tables.frames import from_columns, from_frame, from_sparse_frame, is_frame
+from edgewise.tables.groups import Group
 from edgewise.tables.interpret import interpret
 from edgewise.tables.kind import settle_kind
 from edgewise.tables.options import KINDS, TableOptions
@@ -93,25 +95,24 @@ class Network:
                 raise InputError(f"{name} must be a list of names; got {described(given)}.")
         if not (attributes is None or hasattr(attributes, "items")):
             raise InputError(f"attributes must be a dict of arrays; got {described(attributes)}.")
-        parts, excluded = _take_apart(data, chosen, copy=True)
-        if row_names is not None:
-            parts.row_names = list(row_names)
-        if column_names is not None:
-            parts.column_names = list(column_names)
-        added = {
-            name: np.array(values)
-            for name, values in ({} if attributes is None else attributes).items()
-        }
-        parts.attributes = {**parts.attributes, **added}
-        parts.notes += map(_as_note, [notes] if isinstance(notes, str) else notes)
-        self._assemble(parts)
         if chosen.nodes is not None and not is_frame(chosen.nodes):
-            raise InputError(
-                f"{named('nodes')} must be a data frame. For a file, use edgewise.read."
-            )
+            raise InputError(f"{named('nodes')} must be a data frame. For a file, use read.")
         nodes = None if chosen.nodes is None else from_frame(chosen.nodes)
-        self._assemble(adjust(parts, chosen, nodes, excluded))
-        check_excluded(chosen, excluded)
+        names = [None if x is None else list(x) for x in (row_names, column_names)]
+        added = {k: np.array(x) for k, x in ({} if attributes is None else attributes).items()}
+        said = list(map(_as_note, [notes] if isinstance(notes, str) else notes))
+
+        def complete(group: Group, options: TableOptions) -> None:
+            parts = group.result()
+            parts.row_names = parts.row_names if names[0] is None else names[0]
+            parts.column_names = parts.column_names if names[1] is None else names[1]
+            parts.attributes = {**parts.attributes, **added}
+            parts.notes += said
+            Network.from_parts(parts)  # checks their lengths
+            group.parts = adjust(parts, options, nodes, group.excluded)
+            check_excluded(options, group.excluded)
+
+        self._assemble(_parts_of(data, chosen, complete))
 
     @classmethod
     def from_parts(cls, parts: Parts) -> Network:
@@ -378,21 +379,40 @@ def as_network(data: Any, kind: str | None = None) -> Network:
     """What a ``data`` argument stands for. It may share the caller's memory: do not keep it."""
     if isinstance(data, Network) and (kind is None or str(kind) == data.kind):
         return data
-    return Network.from_parts(_take_apart(data, TableOptions(kind=kind), copy=False)[0])
+    return Network.from_parts(_parts_of(data, TableOptions(kind=kind)))
 
 
-def _take_apart(data: Any, options: TableOptions, *, copy: bool) -> tuple[Parts, set[str]]:
-    """The parts, of a settled kind, and the names in ``exclude`` that a table has left out."""
-    excluded: set[str] = set()
-    if is_frame(data) and hasattr(data, "sparse") and data.size:
-        options.refuse("does not apply to a sparse frame; use Network.from_surveys", "survey")
-        parts = from_sparse_frame(data, options.kind_as_listed)
-    elif isinstance(data, Table) or is_frame(data):
-        (group,) = interpret(data if isinstance(data, Table) else from_frame(data), options)
-        parts, excluded = group.result(), group.excluded
-    else:
-        options.refuse("applies to data frames", "rows", "columns", "weight", "layout", "missing")
-        options.refuse("applies to data frames; for matrices, use Network.from_surveys", "survey")
+def describe(parts: Parts) -> str:
+    """As `Network.describe`, for the answers to a question."""
+    return Network.from_parts(parts).describe()
+
+
+def _parts_of(
+    data: Any, options: TableOptions, complete: Callable[[Group, TableOptions], None] | None = None
+) -> Parts:
+    """The parts, of a settled kind. They are a copy only if they are to be completed."""
+    sparse_frame = is_frame(data) and hasattr(data, "sparse") and data.size
+    data = from_frame(data) if is_frame(data) and not sparse_frame else data
+
+    def attempt(options: TableOptions) -> list[Group]:
         kind = options.kind_as_listed
-        parts = data.parts() if isinstance(data, Network) else convert(data, kind, copy=copy)
-    return settle_kind(parts, options.kind, options.symmetrise), excluded
+        if isinstance(data, Table):
+            (group,) = interpret(data, options)
+        elif sparse_frame:
+            options.refuse("does not apply to a sparse frame; use Network.from_surveys", "survey")
+            group = Group(from_sparse_frame(data, kind))
+        else:
+            options.refuse(
+                "applies to data frames", "rows", "columns", "weight", "layout", "missing"
+            )
+            options.refuse(
+                "applies to data frames; for matrices, use Network.from_surveys", "survey"
+            )
+            own = isinstance(data, Network)
+            group = Group(data.parts() if own else convert(data, kind, copy=complete is not None))
+        group.parts = settle_kind(group.result(), options.kind, options.symmetrise)
+        if complete:
+            complete(group, options)
+        return [group]
+
+    return settle(attempt, options, describe)[0].result()

@@ -180,7 +180,7 @@ def test_a_triangle_of_zeros_is_asked_about(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (PLAIN.replace("2", "NA"), "C3.*'sage', 'Osmia'.*missing='zero'"),
+        (PLAIN.replace("2", "NA"), "C3.*'sage', 'Osmia'.*\n.*missing='zero'"),
         (PLAIN.replace("2", ""), "C3.*blank"),
         (PLAIN.replace("2", "two"), "'two' in line 3"),
         (PLAIN.replace("2", "1e999"), "not a number"),
@@ -207,7 +207,7 @@ def test_a_triangle_of_zeros_is_asked_about(read):
         ("7,5,2\n2,7,3\n" * 60, "layout="),
         ("plant,Apis,year,Osmia\nrose,1,2019,2\nsage,0,2020,1", "exclude='year'"),
         ("plot,a,b,c,d,e\n1,1,0,2,0,0\n1,0,1,1,0,0\n2,3,1,1,0,1", "exclude='plot'"),
-        ("ann,12,5,1,1,2\nann,13,4,1,1,2\nbob,12,1,1,1,2\ncy,12,1,1,1,2", "layout="),
+        ("ann,12,5,1,1,2\nann,13,4,1,1,2\nbob,12,1,1,1,2\ncy,12,1,1,1,2", "layout open"),
     ],
 )
 def test_what_is_unclear_is_refused_with_its_cause(read, text, message):

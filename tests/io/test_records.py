@@ -116,7 +116,7 @@ def test_a_time_is_no_weight(read):
     [
         ("1 2\n2 3\n3 1", "kind="),
         ("fleur,abeille\nrose,Apis\nsage,Apis", "header="),
-        (LONG + "rue,Apis,NA", "line 5.*missing='zero'"),
+        (LONG + "rue,Apis,NA", "line 5.*\n.*missing='zero'"),
         (LONG + "rue,Apis,many", "line 5"),
         (LONG + "rue,,1", "line 5.*blank"),
         ("rose Apis 1\nwild sage Apis 2\nrue Apis 1", "Line 1 has 3 cells, but line 2 has 4"),

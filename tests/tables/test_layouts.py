@@ -103,7 +103,7 @@ def test_isolates_of_two_modes_need_a_side():
     ],
 )
 def test_records_are_not_taken_for_a_matrix(text):
-    with pytest.raises(InputError, match=r"layout=|rows="):
+    with pytest.raises(InputError, match=r"layout=|rows=|weight="):
         read(text, "bipartite")
 
 

@@ -2,16 +2,18 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 import edgewise as ew
 from edgewise.cli import BAD_INPUT
 from edgewise.cli.options import Reading, refuse
-from edgewise.errors import InputError
+from edgewise.errors import InputError, Way, spelt
 from edgewise.notes import Note, Span
+from edgewise.progress import erased
 from edgewise.text import counted, printable
 
 _SUMMED = ("n_links", "total_weight", "n_surveys")
@@ -112,6 +114,30 @@ def _keywords(reading: Reading | None) -> dict[str, Any]:
     return {} if reading is None else asdict(reading)
 
 
+def _asking(read: Callable[..., Any], paths: Sequence[str], options: Way) -> tuple[Any, Way]:
+    """What is read, and with which options. On a terminal, the user may answer by a number."""
+    try:
+        return read(**options), options
+    except InputError as error:
+        piped = any(
+            x == "-" or (os.path.exists(x) and not (os.path.isfile(x) or os.path.isdir(x)))
+            for x in paths
+        )
+        if piped or not (
+            error.choices and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+        ):
+            raise
+        numbered = {str(k): choice for k, choice in enumerate(error.choices, 1)}
+        with erased():
+            say(*str(error).split("\n"))
+            print("Type a number, or Enter to stop: ", end="", file=sys.stderr, flush=True)
+            choice = numbered.get(sys.stdin.readline().strip().rstrip("."))
+        if choice is None:
+            raise InputError("No reading was chosen.") from None
+    say(f"Next time, add: {spelt({k: x for k, x in choice.items() if x != options.get(k)})}")
+    return read(**options | choice), options | choice
+
+
 def is_one_file(path: str) -> bool:
     """Whether this names a file, a pipe or standard input, rather than a folder or a glob."""
     path = os.path.expanduser(path)
@@ -125,7 +151,8 @@ def read_each(paths: Sequence[str], reading: Reading | None) -> Inputs:
         if not is_one_file(path):
             raise InputError(f"{path} is a folder or a pattern. This command takes one file.")
         name = "standard input" if path == "-" else path
-        networks[f"{name} (2)" if name in networks else name] = ew.read(path, **_keywords(reading))
+        net, _ = _asking(partial(ew.read, path), [path], _keywords(reading))
+        networks[f"{name} (2)" if name in networks else name] = net
     inputs = Inputs(networks, several=len(paths) > 1)
     inputs.announce()
     return inputs
@@ -144,8 +171,9 @@ def read_study(
     ``one_plot`` is the output options of a command whose plot shows one network.
     """
     one_file = len(paths) == 1 and is_one_file(paths[0])
-    nets = ew.read_many(paths, by, metadata=metadata, warn=False, **_keywords(reading))
-    alone = one_file and by is None
+    read = partial(ew.read_many, paths, metadata=metadata, warn=False)
+    nets, options = _asking(read, paths, _keywords(reading) | {"by": by})
+    alone = one_file and options["by"] is None
     inputs = Inputs(nets, not alone or len(nets) + len(nets.failures) > 1, dict(nets.failures))
     if inputs.several and one_plot:
         refuse("draws one network only", plot=one_plot.plot)

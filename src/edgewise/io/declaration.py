@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -21,8 +22,11 @@ from edgewise.text import printable
 
 _OWN = re.compile(r"edgewise (bipartite|undirected|directed) (\d{1,30}) (\d{1,30}) (\d{1,30})\b")
 _KONECT = {"bip": "bipartite", "sym": "undirected", "asym": "directed"}
-
-
+_FACTS: dict[str, tuple[Callable[[Any], Sequence[str]], Callable[[list[str]], Any]]] = {
+    "side_names": (lambda names: names if any(names) else (), lambda x: (*x, "", "")[:2]),
+}
+"""Attributes of both `Network` and `Parts` that every written format keeps, a comment for each:
+how to make words of one (none if there is nothing to say), and how to get it back from them."""
 _DELETE = "If you changed the file on purpose, delete the comments at its top."
 
 
@@ -36,6 +40,13 @@ class Written:
     row_names: list[str] | None
     column_names: list[str] | None
     surveys: list[str] | None
+    facts: dict[str, Any]
+
+    def restore(self, parts: Parts) -> Parts:
+        """Give the names and the facts back to a matrix."""
+        return replace(
+            parts, row_names=self.row_names, column_names=self.column_names, **self.facts
+        )
 
     def parts(self, columns: list[Column], options: ReadOptions, separator: str) -> Parts:
         """The network, from the columns of its list of links."""
@@ -58,12 +69,7 @@ class Written:
             parts = from_surveyed(records, self.shape, self.kind)
         else:
             parts = summed(i, j, narrowed(weights), self.shape, self.kind)
-        parts.kind, parts.row_names, parts.column_names = (
-            self.kind,
-            self.row_names,
-            self.column_names,
-        )
-        return parts
+        return self.restore(replace(parts, kind=self.kind))
 
 
 def _positions(column: Column, names: list[str] | None, size: int) -> np.ndarray:
@@ -89,6 +95,9 @@ def declare(network: Network, surveys: Surveys | None = None) -> list[str]:
             lines.append(" ".join(["columns:", *map(_escaped, network.column_names)]))
     if surveys:
         lines.append(" ".join(["surveys:", *map(_escaped, surveys.names)]))
+    for name, (to_words, _) in _FACTS.items():
+        if words := to_words(getattr(network, name)):
+            lines.append(" ".join([f"{name}:", *map(_escaped, words)]))
     return lines
 
 
@@ -131,7 +140,7 @@ def written(comments: Sequence[str]) -> Written | None:
     lines = _bare(comments)
     for k, line in enumerate(lines):
         if found := _OWN.match(line):
-            return _own(found, lines[k + 1 : k + 4])
+            return _own(found, lines[k + 1 : k + 4 + len(_FACTS)])
     return None
 
 
@@ -157,7 +166,8 @@ def _own(found: re.Match[str], lines: list[str]) -> Written:
     ]
     if tuple(counts) != shape or (found[1] != "bipartite" and shape[0] != shape[1]):
         raise InputError("The comments at the top contradict each other. Delete them.")
-    return Written(found[1], shape, int(found[4]), rows, columns, sides.get("surveys:"))
+    facts = {k: read(sides[f"{k}:"]) for k, (_, read) in _FACTS.items() if f"{k}:" in sides}
+    return Written(found[1], shape, int(found[4]), rows, columns, sides.get("surveys:"), facts)
 
 
 def _konect(lines: list[str]) -> Declaration:

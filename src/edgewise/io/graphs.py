@@ -9,7 +9,7 @@ from xml.parsers import expat
 import numpy as np
 
 from edgewise.convert import Parts, from_graph
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.io.options import ReadOptions
 from edgewise.io.source import Source, parsing
 from edgewise.notes import Note, option
@@ -168,7 +168,8 @@ def _weight_key(keys: list[str], asked: str | None, notes: list[Note]) -> str | 
     likely = [key for key in keys if str(key).lower() == "weight"]
     likely = likely or [key for key in keys if words.means(words.WEIGHT, str(key))]
     if len(likely) > 1:
-        raise InputError(f"Which is the weight: {listed(likely)}? Give weight= (--weight).")
+        ways = ({"weight": key} for key in (*likely, "none"))
+        raise Doubt(f"Each of the edges' {listed(likely)} could be the weight.", *ways, ask=True)
     if likely and likely[0] != "weight":
         text, guessed = "Took the edges' {name!r} as their weight.", likely[0].lower() != "weight"
         notes.append(Note("weight", text, warning=guessed, name=likely[0]))

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.notes import Note, option
@@ -79,6 +79,8 @@ def _split_top(
 ) -> tuple[list[int], int]:
     """The indices of the header rows, and of the first row of data."""
     given = options.header
+    if given is None and options.layout == "lists" and top[0][0] and not any(map(is_word, top[0])):
+        return [], 0  # a node and its partners, however they count up
     for k, row in enumerate(top) if chosen and given is not False else ():
         if _filled(row) > 1 and not chosen.isdisjoint(map(str.casefold, row)):
             return [k], k + 1
@@ -167,9 +169,8 @@ def _is_header(row: list[str], below: Rows, usual: int) -> bool:
     rising = rest == sorted(rest, key=lambda cell: (len(cell), cell))
     distinct = len(set(labels)) == len(labels)
     if distinct and len(rest) > 2 and "0" not in rest[1:] and (rising or len(rest) > 4):
-        raise InputError(
-            f"The first row ({listed(row, 4)}) could be numbers that name the columns, or data. "
-            "Give header=True (--header) or header=False (--no-header)."
+        raise Doubt.of_header(
+            f"The first row ({listed(row, 4)}) could name the columns, or be data."
         )
     return False
 
@@ -240,9 +241,11 @@ def _refuse_ragged(table: Table) -> None:
     short, full = rows[lengths[rows].argmin()], lengths.argmax()
     triangle = len(rows) > 2 and lengths[short] <= 2 and (np.diff(lengths[rows]) == 1).all()
     if lengths[short] < lengths[full] and not triangle:
-        raise InputError(
+        raise Doubt(
             f"{table.line(short).capitalize()} has {counted(int(lengths[short]), 'cell')}, but "
-            f"{table.line(full)} has {lengths[full]}. If each line is a node and then its "
-            "partners, give layout='lists' (--layout lists). Otherwise give every line the same "
-            "fields, and quote names that hold a space."
+            f"{table.line(full)} has {lengths[full]}.",
+            {"layout": "lists"},
+            ask=True,
+            hint="Unless each line is a node and then its partners, give every line the same "
+            "fields, and quote names that hold a space.",
         )

@@ -5,31 +5,36 @@ from __future__ import annotations
 import glob
 import os
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from edgewise.errors import InputError, caution
+from edgewise.convert import Parts
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.io import formats
-from edgewise.io.formats import Choice, Content
+from edgewise.io.formats import Choice, Content, Member, distinct
 from edgewise.io.metadata import join_metadata
 from edgewise.io.options import ReadOptions
-from edgewise.io.reading import candidates, finish, groups_in, side_table, used_up
+from edgewise.io.reading import groups_in, nodes_of, side_table
 from edgewise.io.sheet import Sheet
 from edgewise.io.source import load, plain_name
-from edgewise.network import Network
+from edgewise.network import Network, describe
 from edgewise.notes import Note
 from edgewise.parallel import chunked_map
+from edgewise.questions import settle
 from edgewise.tables.adjust import check_excluded
 from edgewise.tables.frames import from_frame, is_frame
-from edgewise.tables.table import Names
+from edgewise.tables.groups import Group
+from edgewise.tables.table import Names, Table
 from edgewise.text import counted, printable
 
-_Outcome = tuple[str, Network | str, dict[str, str], set[str]]
-"""A name; its network, or why there is none; its metadata; and what ``exclude`` found in it."""
+
+@dataclass(frozen=True, kw_only=True)
+class _StudyOptions(ReadOptions):
+    by: str | None = None
 
 
 class Networks(dict[str, Network]):
@@ -95,33 +100,25 @@ def read_many(
     >>> nets["B"].total_weight, nets.metadata["B"]["soil"]
     (2, 'dry')
     """
-    chosen = ReadOptions.from_keywords(options)
-    described, by = side_table(metadata), None if by is None else str(by)
-    found, excluded = Networks(), set()
+    chosen = _StudyOptions.from_keywords(options | {"by": None if by is None else str(by)})
+    described, found = side_table(metadata), Networks()
     paths = _files(source, found)
-    read_one = partial(_read_file, chosen, by, len(paths) == 1)
     on_disk = len(paths) > 1 and all(isinstance(path, str) and path != "-" for path in paths)
-    files = zip(paths, _names(paths), strict=True)
-    for outcomes, notes in chunked_map(read_one, files, python_bound=on_disk):
-        found.notes += notes
-        for stem, result, origin, left_out in outcomes:
-            names = chain([stem], (f"{stem} ({k})" for k in count(2)))
-            name = next(x for x in names if x not in found and x not in found.failures)
-            if isinstance(result, str):
-                found.failures[name] = result
-            else:
-                found[name], found.metadata[name] = result, origin
-                excluded |= left_out
+    read_one, names = partial(_read_file, chosen, len(paths) == 1), _names(paths)
+    files = chunked_map(read_one, zip(paths, names, strict=True), python_bound=on_disk)
+    found.notes += [note for file in files for note in file.notes]
+    groups = distinct((group.name, group) for file in files for group in file.groups)
+    for name, group in groups.items():
+        if isinstance(group.parts, Parts):
+            found[name], found.metadata[name] = Network.from_parts(group.parts), group.metadata
+        else:
+            found.failures[name] = str(group.parts)
     if not found:
         typed = len(paths) == 1 and isinstance(paths[0], str) and paths[0] != "-"
-        own = _names(paths)[0] if typed else None
-        reasons = [x if name == own else f"{name}: {x}" for name, x in found.failures.items()]
-        more = [f"And {len(reasons) - 3:,} more."] if len(reasons) > 3 else []
-        error = InputError(
-            "\n".join(reasons[:3] + more) or "Found no network file. " + " ".join(found.notes)
-        )
+        error = _nothing_read(found, list(groups.values()), names[0] if typed else None)
+        error.choices = [chosen.given() | choice for choice in error.choices]
         raise error.about(paths[0]) if typed else error
-    check_excluded(chosen, excluded)
+    check_excluded(chosen, set().union(*(groups[name].excluded for name in found)))
     if described is not None:
         found.notes += join_metadata(found.metadata, described)
     for name, why in found.failures.items() if warn else ():
@@ -129,57 +126,99 @@ def read_many(
     return found
 
 
-def _read_file(
-    options: ReadOptions, by: str | None, alone: bool, file: tuple[Any, str]
-) -> tuple[list[_Outcome], list[Note]]:
-    """Its networks, each named by as much of file, sheet and group as tells it apart; and notes."""
-    path, name = file
-    outcomes: list[_Outcome] = []
-    notes: list[Note] = []
+def _nothing_read(found: Networks, groups: list[Group], untitled: str | None) -> InputError:
+    """The first reasons. Its choices are those of the first question, if that settles them all."""
+    reasons = [x if name == untitled else f"{name}: {x}" for name, x in found.failures.items()]
+    each = [group.parts.choices for group in groups if isinstance(group.parts, InputError)]
+    keys = [{repr(choice) for choice in choices} for choices in each]
+    shared = bool(keys and keys[0]) and all(own == keys[0] for own in keys)
+    shown = reasons[: 1 if shared else 3]
+    shown += [f"And {len(reasons) - len(shown):,} more."] if len(reasons) > len(shown) else []
+    error = InputError("\n".join(shown) or "Found no network file. " + " ".join(found.notes))
+    error.choices = each[0] if shared else []
+    return error
 
-    @contextmanager
-    def attempt(trail: list[str]) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            outcomes.append(("/".join(trail) or name, str(error), {}, set()))
+
+@dataclass
+class _File:
+    """Its networks, each named by as much of file, sheet and group as tells it apart."""
+
+    name: str
+    groups: list[Group] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def add(
-        content: Content, options: ReadOptions, nodes: Any, trail: list[str], origin: dict[str, str]
+        self,
+        member: Member,
+        options: Any,
+        nodes: Table | None,
+        trail: list[str],
+        origin: dict[str, str],
     ) -> None:
-        if isinstance(content, Choice):
-            names = candidates(content, options)
-            nodes = side_table(content.nodes) if nodes is None else nodes
-            notes.extend(x.about(name) for x in content.remarks(names))
-            said = len(names) > 1 or getattr(options, content.option)
-            titles = _names(names) if content.noun == "file" else names
-            for member, title in zip(names, titles, strict=True):
-                with attempt(own := [*trail, title] if len(names) > 1 else trail):
-                    place = origin | ({content.option: member} if said else {})
-                    add(content.open(member), used_up(content, options), nodes, own, place)
-            return
+        content = None
         try:
-            groups = groups_in(content, options, by)
-        except InputError:
-            if not isinstance(content, Sheet) or by or options.range:
-                raise
-            if not (blocks := content.blocks()):
-                raise
+            with suppress(Doubt):  # which `settle` meets again
+                content = member(options)
+            if isinstance(content, Choice):
+                return self._add_each(content, options, nodes, trail, origin)
+        except InputError as error:
+            return self.groups.append(Group(error, "/".join(trail) or self.name))
+
+        def attempt(tried: ReadOptions) -> list[Group]:
+            return _all_in(
+                content if tried is options and content is not None else member(tried), tried, nodes
+            )
+
+        groups = settle(attempt, options, describe)
+        failed = isinstance(groups[0].parts, InputError) and not (options.by or options.range)
+        if failed and isinstance(content, Sheet) and (blocks := content.blocks()):
             for title, block in blocks.items():
-                with attempt([*trail, title]):
-                    add(block, options, nodes, [*trail, title], origin)
+                self.add(partial(_itself, block), options, nodes, [*trail, title], origin)
             return
         for group in groups:
-            with attempt(own := [*trail, group.name] if by else trail):
-                network, about = finish(group, options, nodes), origin | group.metadata
-                outcomes.append(("/".join(own) or name, network, about, group.excluded))
+            name = "/".join([*trail, group.name] if group.name else trail) or self.name
+            self.groups.append(replace(group, name=name, metadata=origin | group.metadata))
 
-    with attempt([name]):
+    def _add_each(
+        self,
+        choice: Choice,
+        options: Any,
+        nodes: Table | None,
+        trail: list[str],
+        origin: dict[str, str],
+    ) -> None:
+        chosen, nodes = choice.chosen(options), nodes_of(choice) if nodes is None else nodes
+        self.notes += [note.about(self.name) for note in choice.remarks(chosen)]
+        titles = _names(list(chosen)) if choice.noun == "file" else list(chosen)
+        for (name, left), title in zip(chosen.items(), titles, strict=True):
+            place = dict(origin)
+            if len(chosen) > 1 or getattr(options, choice.option) != getattr(left, choice.option):
+                place[choice.option] = "/".join(filter(None, [origin.get(choice.option), name]))
+            own = [*trail, title] if len(chosen) > 1 else trail
+            self.add(partial(choice.open, name), left, nodes, own, place)
+
+
+def _itself(content: Content, options: ReadOptions) -> Content:
+    return content
+
+
+def _all_in(content: Content, options: Any, nodes: Table | None) -> list[Group]:
+    if not isinstance(content, Choice):
+        return groups_in(content, options, nodes, options.by)
+    each = content.chosen(options).items()
+    return [x for name, left in each for x in _all_in(content.open(name, left), left, nodes)]
+
+
+def _read_file(options: _StudyOptions, alone: bool, named: tuple[Any, str]) -> _File:
+    path, file = named[0], _File(named[1])
+    try:
         source = None if is_frame(path) else load(path, options.encoding)
-        content = formats.parse(source, options) if source else from_frame(path)
-        origin = {"file": source.name if source else name}
-        add(content, options, side_table(options.nodes), [] if alone else [name], origin)
-    return outcomes, notes
+        member = partial(formats.parse, source) if source else partial(_itself, from_frame(path))
+        trail, origin = [] if alone else [file.name], {"file": source.name if source else file.name}
+        file.add(member, options, side_table(options.nodes), trail, origin)
+    except InputError as error:
+        file.groups.append(Group(error, file.name))
+    return file
 
 
 def _files(source: Any, found: Networks) -> list[Any]:
@@ -237,5 +276,7 @@ def _names(paths: list[Any]) -> list[str]:
         if len(set(names)) == len(names):
             return ["input" if name == "-" else name for name in names]
     whole = [os.path.abspath(path) for path in full]
-    shared = os.path.commonpath([os.path.dirname(path) for path in whole])
-    return [Path(path).relative_to(shared).as_posix() for path in whole]
+    if len({os.path.splitdrive(path)[0].lower() for path in whole}) == 1:
+        shared = os.path.commonpath([os.path.dirname(path) for path in whole])
+        whole = [os.path.relpath(path, shared) for path in whole]
+    return [path.replace(os.path.sep, "/") for path in whole]

@@ -3,10 +3,11 @@
 import codecs
 from dataclasses import dataclass
 
-from edgewise.errors import InputError, named
+from edgewise.errors import InputError, Way, check_choice, named
 from edgewise.tables.options import TableOptions
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " ", "pipe": "|"}
+AXES = ("first", "middle", "last")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +15,9 @@ class ReadOptions(TableOptions):
     """How to read a file. Columns are given by name, or by position counting from 1."""
 
     sheet: str | None = None
-    """The sheet of a workbook, the array, or the file in a zip archive, by name or position."""
+    """The sheet, array, R object, or file in a zip archive, by name or position."""
+    axis: str | None = None
+    """Which axis of a stack of matrices counts the networks: first, middle or last."""
     relation: str | None = None
     """The relation of a Pajek or UCINET file that has several, by name or position."""
     range: str | None = None
@@ -31,6 +34,8 @@ class ReadOptions(TableOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._as_text("sheet", "relation", "range")
+        if self.axis is not None:
+            check_choice("axis", self.axis, AXES)
         for name in ("separator", "encoding"):
             self._check(name, isinstance(getattr(self, name), str | None), "text")
         self.__dict__["separator"] = SEPARATORS.get(self.separator or "", self.separator)
@@ -42,6 +47,10 @@ class ReadOptions(TableOptions):
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise InputError(f"Unknown encoding {self.encoding!r}; try utf-8 or cp1252.") from None
+
+    def adding(self, way: Way) -> Way:
+        """A sheet may be narrowed to one within it, such as "book.xlsx/May"."""
+        return way if "sheet" in way else super().adding(way)
 
     def refuse_weight(self) -> None:
         """For formats that hold one number for each link."""

@@ -7,7 +7,6 @@ import re
 import secrets
 import shutil
 import signal
-import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -73,10 +72,15 @@ def check_target(path: str | os.PathLike[str], *, overwrite: bool = False) -> Pa
     if not os.path.isdir(target.parent):
         raise InputError(f"Cannot write {os.fspath(path)}: its folder does not exist.")
     with _writing(path):
-        tempfile.TemporaryFile(dir=target.parent).close()
+        with _temporary(probe := _draft(target)):  # tempfile would retry without end on Windows
+            open(probe, "xb").close()
         with suppress(FileNotFoundError):  # this finds a read-only file, or too long a name
             os.close(os.open(target, os.O_WRONLY))
     return target
+
+
+def _draft(target: Path) -> Path:
+    return target.with_name(f".edgewise-{secrets.token_hex(6)}.part")
 
 
 @contextmanager
@@ -112,7 +116,7 @@ def _temporary(draft: Path) -> Iterator[None]:
 def whole_file(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterator[BinaryIO]:
     """A binary file that takes its name only when the block ends without an error."""
     target = check_target(path, overwrite=overwrite)
-    draft = target.with_name(f".edgewise-{secrets.token_hex(6)}.part")
+    draft = _draft(target)
     with _writing(path), _temporary(draft):
         with open(draft, "xb") as file:
             if target.exists():

@@ -6,26 +6,28 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scipy import sparse
 
 from edgewise.convert import Parts, undirected
-from edgewise.errors import InputError, named
+from edgewise.errors import Doubt, InputError, named
 from edgewise.io import formats
-from edgewise.io.formats import Choice, Content
+from edgewise.io.formats import Choice, Member
 from edgewise.io.headers import find_table
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.io.source import Source, load
-from edgewise.network import Network
+from edgewise.network import Network, describe
 from edgewise.notes import Note, option
+from edgewise.questions import settle
 from edgewise.tables.adjust import adjust, check_excluded, linked_nodes
 from edgewise.tables.frames import from_frame, is_frame
 from edgewise.tables.groups import Group
 from edgewise.tables.interpret import interpret
 from edgewise.tables.kind import settle_kind
-from edgewise.tables.table import Table, find, listed
+from edgewise.tables.table import Table, listed
 
 
 def read(
@@ -37,6 +39,7 @@ def read(
     weight: str | int | None = None,
     survey: str | int | None = None,
     sheet: str | int | None = None,
+    axis: str | None = None,
     relation: str | int | None = None,
     range: str | None = None,
     nodes: Any = None,
@@ -60,14 +63,14 @@ def read(
     """Read a network from a file, as it was saved.
 
     Whatever was dropped, merged or assumed is in the network's ``notes``. Where a file can be
-    read in two ways, the InputError names the option that settles it.
+    read in several ways, the InputError lists them, and holds their options as ``choices``.
 
     Parameters
     ----------
     path
         A path, an open file, or "-" for standard input: delimited text, a workbook, Parquet,
-        Matrix Market, KONECT, SNAP, Pajek, GML, GraphML, GEXF, UCINET DL, MATLAB, npy or npz;
-        perhaps compressed or zipped.
+        Matrix Market, KONECT, SNAP, Pajek, GML, GraphML, GEXF, UCINET DL, JSON, R, Stata, MATLAB,
+        npy or npz; perhaps compressed or zipped.
     kind
         "bipartite", "undirected" or "directed", where the file leaves it open.
     rows, columns, weight
@@ -76,7 +79,9 @@ def read(
         The column that says on which day or transect each record was made, for intervals over
         surveys. "date+transect" joins two.
     sheet, range
-        The sheet, array or file of an archive; and the cells to read, such as "B2:K20".
+        The sheet, array, R object or file of an archive; and the cells to read, such as "B2:K20".
+    axis
+        "first", "middle" or "last": the axis of a stack of matrices that counts the networks.
     relation
         The relation of a Pajek or UCINET file that has several, by name or position.
     nodes
@@ -98,6 +103,10 @@ def read(
     header, separator, decimal, encoding, format
         Worked out from the file; give one when a message asks for it.
 
+    Returns
+    -------
+    Network
+
     Examples
     --------
     >>> from io import StringIO
@@ -106,17 +115,22 @@ def read(
     """
     chosen = ReadOptions(**{name: value for name, value in locals().items() if name != "path"})
     with _naming(path):
-        content, node_source = formats.parse(load(path, encoding), chosen), nodes
-        while isinstance(content, Choice):
-            node_source = content.nodes if node_source is None else node_source
-            name, chosen = _pick(content, chosen), used_up(content, chosen)
-            content.notes += content.remarks([name])
-            content = content.open(name)
-        (group,) = groups_in(content, chosen, None)
-        del content
-        network = finish(group, chosen, side_table(node_source))
-        check_excluded(chosen, group.excluded)
-        return network
+        attempt = partial(_read_one, load(path, encoding), side_table(nodes))
+        return Network.from_parts(settle(attempt, chosen, describe)[0].result())
+
+
+def _read_one(source: Source, nodes: Table | None, options: ReadOptions) -> list[Group]:
+    content, trail = formats.parse(source, options), ""
+    while isinstance(content, Choice):
+        nodes = nodes_of(content) if nodes is None else nodes
+        name, options = _only_member(content, options, trail)
+        content.notes += content.remarks([name])
+        trail += "" if content.offered == [name] and name in content.nested else f"{name}/"
+        content = content.open(name, options)
+    (group,) = groups_in(content, options, nodes)
+    if isinstance(group.parts, Parts):
+        check_excluded(options, group.excluded)
+    return [group]
 
 
 @contextmanager
@@ -130,30 +144,30 @@ def _naming(path: Any) -> Iterator[None]:
         raise error.about(os.fspath(path)) from error.__cause__
 
 
-def candidates(choice: Choice, options: ReadOptions) -> list[str]:
-    """The member that the options choose, or else all on offer."""
-    wanted, names = getattr(options, choice.option), list(choice.members)
-    return [names[find(wanted, names, choice.noun)]] if wanted else choice.offered
+def _only_member(choice: Choice, options: ReadOptions, trail: str = "") -> tuple[str, ReadOptions]:
+    first, *others = (names := choice.chosen(options)).items()
+    if others:
+        ways = ({choice.option: trail * (choice.option == "sheet") + name} for name in names)
+        cause = f"The file has several {choice.noun}s: {listed(names, 20)}."
+        raise Doubt(cause, *ways, ask=True, step=0.3, hint="read_many reads them all.")
+    return first
 
 
-def _pick(choice: Choice, options: ReadOptions) -> str:
-    names = candidates(choice, options)
-    if len(names) > 1:
-        raise InputError(
-            f"The file has several {choice.noun}s: {listed(names, 20)}. Give {choice.option}= "
-            f"(--{choice.option}), or read all with read_many."
-        )
-    return names[0]
-
-
-def used_up(choice: Choice, options: ReadOptions) -> ReadOptions:
-    """The options that are left for a member."""
-    spent: dict[str, Any] = {choice.option: None}
-    return replace(options, **spent)
-
-
-def groups_in(content: Sheet | Table | Parts, options: ReadOptions, by: str | None) -> list[Group]:
+def groups_in(
+    content: Sheet | Table | Parts, options: ReadOptions, nodes: Table | None, by: str | None = None
+) -> list[Group]:
     """The networks in what a format handed over: one, unless split ``by`` a column."""
+    groups = _as_listed(content, options, by)
+    for group in groups:
+        try:
+            group.parts = _finished(group, options, nodes)
+        except InputError as error:
+            group.parts = error
+    return groups
+
+
+def _as_listed(content: Sheet | Table | Parts, options: ReadOptions, by: str | None) -> list[Group]:
+    options.refuse("applies to stacks of matrices, and this is none", "axis")
     options.refuse("applies to workbooks, archives and files of arrays, and this is none", "sheet")
     options.refuse("applies to Pajek and UCINET files, and this is neither", "relation")
     if isinstance(content, Sheet):
@@ -172,7 +186,7 @@ def groups_in(content: Sheet | Table | Parts, options: ReadOptions, by: str | No
     return [Group(content)]
 
 
-def finish(group: Group, options: ReadOptions, nodes: Table | None) -> Network:
+def _finished(group: Group, options: ReadOptions, nodes: Table | None) -> Parts:
     """Settle the kind, and apply the options that every format takes."""
     parts = settle_kind(group.result(), options.kind, options.symmetrise)
     parts = adjust(parts, options, nodes, group.excluded)
@@ -180,7 +194,7 @@ def finish(group: Group, options: ReadOptions, nodes: Table | None) -> Network:
     if empty:
         text = f"Kept {empty} with no link; {{how}} drops them."
         parts.notes.append(Note("empty_kept", text, how=option("drop_empty", True), **counts))
-    return Network.from_parts(parts)
+    return parts
 
 
 def side_table(given: Any) -> Table | None:
@@ -188,14 +202,22 @@ def side_table(given: Any) -> Table | None:
     if given is None or is_frame(given):
         return None if given is None else from_frame(given)
     with _naming(given):
-        options = ReadOptions(header=True)
-        content: Content = formats.parse(
-            given if isinstance(given, Source) else load(given, None), options
-        )
-        while isinstance(content, Choice):
-            named = [x for x in content.offered if x.lower() in ("nodes", "vertices", "metadata")]
-            content = content.open(named[0] if named else _pick(content, options))
-        if isinstance(content, Parts):
-            raise InputError("This must be a table with a header, not a network.")
-        table = find_table(content, options) if isinstance(content, Sheet) else content
-        return table.take(~table.blank_rows())
+        return _headed(partial(formats.parse, load(given, None)))
+
+
+def nodes_of(choice: Choice) -> Table | None:
+    """The table of nodes that came in the same file."""
+    return None if choice.nodes is None else _headed(choice.nodes)
+
+
+def _headed(member: Member) -> Table:
+    content = member(options := ReadOptions(header=True))
+    while isinstance(content, Choice):
+        named = [x for x in content.offered if x.lower() in ("nodes", "vertices", "metadata")]
+        if len(names := named[:1] or content.offered) > 1 and not content.nodes:
+            raise InputError(f"This must be one table, and it holds {listed(names)}.")
+        content = content.nodes(options) if content.nodes else content.open(names[0], options)
+    if isinstance(content, Parts):
+        raise InputError("This must be a table with a header, not a network.")
+    table = find_table(content, options) if isinstance(content, Sheet) else content
+    return table.take(~table.blank_rows())

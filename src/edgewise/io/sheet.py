@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, zip_longest
+from typing import Any
 
 import numpy as np
 
 from edgewise.errors import InputError, named
-from edgewise.io.source import MAX_CELLS, check_size
+from edgewise.io.source import MAX_CELLS, check_size, once
 from edgewise.notes import Note
 from edgewise.tables.cells import is_number, is_word
 from edgewise.tables.table import Column, Declaration
@@ -26,11 +27,14 @@ class Sheet:
     notes: list[Note] = field(default_factory=list)
     first_line: int = 1
     first_column: int = 0
+    parsed: dict[Any, Any] = field(default_factory=dict)
+    """What `once` has kept."""
 
     def whole(self) -> Sheet:
         """With every row."""
         return self
 
+    @once
     def columns(self, start: int) -> list[Column]:
         """The rows from ``start`` on, padded with blanks."""
         rows = self.rows[start:]
@@ -66,7 +70,7 @@ class Sheet:
             names = [str(k + 1) for k in range(len(starts))]
         spans = pairwise([*(kept[k] for k in starts), len(whole.rows)])
         return {
-            name: replace(whole, rows=whole.rows[a:b], first_line=a + 1)
+            name: replace(whole, rows=whole.rows[a:b], first_line=a + 1, parsed={})
             for name, (a, b) in zip(names, spans, strict=True)
         }
 

@@ -12,9 +12,9 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from edgewise.errors import InputError, caution, described
 from edgewise.notes import Note, option
@@ -38,6 +38,7 @@ _PACKED: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz")
+T = TypeVar("T")
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Source:
     data: bytes
     encoding: str | None = None
     notes: list[Note] = field(default_factory=list)
+    parsed: dict[Any, Any] = field(default_factory=dict)
+    """What `once` has kept."""
 
     @cached_property
     def suffix(self) -> str:
@@ -98,6 +101,18 @@ class Source:
             f"{what} is binary, in a format that is not read. Export it as CSV; or if it is text, "
             f"give {option('encoding')}."
         )
+
+
+def once(parser: Callable[..., T]) -> Callable[..., T]:
+    """Keep a parser's result with its source, as a question reads one file in many ways."""
+
+    @wraps(parser)
+    def kept(source: Any, *arguments: Any) -> T:
+        if (key := (parser, *arguments)) not in source.parsed:
+            source.parsed[key] = parser(source, *arguments)
+        return source.parsed[key]
+
+    return kept
 
 
 def plain_name(name: str) -> Path:

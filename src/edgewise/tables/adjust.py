@@ -21,7 +21,7 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
     ``excluded`` holds the names in ``exclude`` that are dealt with, and gains those found here.
     """
     if nodes is not None:
-        parts = with_nodes(parts, nodes)
+        parts = with_nodes(parts, nodes, options.decimal)
     if unwanted := set(options.exclude) - (excluded if nodes is None else set()):
         names = parts.names(0) + (parts.names(1) if parts.kind == "bipartite" else [])
         if found := unwanted.intersection(names):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.errors import InputError
-from edgewise.notes import Note
+from edgewise.errors import Doubt, InputError
+from edgewise.notes import Note, option
 
 NO_NAME = frozenset(
     ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "None", "#N/A", "<NA>", "-", "?"]
@@ -73,6 +73,11 @@ def counts_up(cells: list[str]) -> bool:
     return any(all(x == str(k) for k, x in enumerate(cells, start)) for start in (0, 1))
 
 
+def are_placeholders(names: list[str]) -> bool:
+    """Whether the names only count, as 0, 1, 2 and V1, V2, V3 do."""
+    return counts_up([name.lstrip("VX") for name in names])
+
+
 def decimal_mark(cells: Collection[str], separator: str | None) -> str:
     """The mark that the cells prove. 1,234 alone proves nothing, and is asked about."""
     commas = [cell for cell in cells if "," in cell and is_number(cell)]
@@ -81,10 +86,8 @@ def decimal_mark(cells: Collection[str], separator: str | None) -> str:
     marked = commas + [cell for cell in cells if "." in cell and is_number(cell)]
     fitting = [mark for mark in ".," if all(map(_NUMBER[mark].fullmatch, marked))]
     if len(fitting) == 2 and (commas or (marked and any(c.isdigit() and c != "0" for c in cells))):
-        raise InputError(
-            f"{min(marked)!r} could have a decimal mark or a thousands mark. Give the decimal "
-            "mark: decimal='.' or decimal=',' (--decimal)."
-        )
+        cause = f"{min(marked)!r} could have a decimal mark or a thousands mark."
+        raise Doubt(cause, *({"decimal": mark} for mark in (",." if separator == ";" else ".,")))
     return fitting[0] if fitting else "."
 
 
@@ -109,11 +112,12 @@ def as_weights(
     """Refuse text, and gaps unless they are ``zero``. ``cell`` gives a cell's text and place."""
     for i in np.flatnonzero(np.isinf(values) if zero else ~np.isfinite(values))[:1]:
         text, place = cell(i)
-        mend = "If it means no link, give missing='zero' (--missing zero)."
+        cause = f"The weight in {place} is {repr(text[:60]) if text else 'missing'}"
         if np.isinf(values[i]):
-            mend = "Correct it, or choose another with weight= (--weight)."
-        what = f"{text[:60]!r}, not a number" if text else "missing"
-        raise InputError(f"The weight in {place} is {what}. {mend}")
+            raise InputError(
+                f"{cause}, not a number. Correct it, or give another {option('weight')}."
+            )
+        raise Doubt(f"{cause}.", {"missing": "zero"}, ask=True, hint="That makes it no link.")
     if gaps := int(np.isnan(values).sum()):
         notes.append(Note("missing_as_zero", "Read {cells:# missing weight} as 0.", cells=gaps))
         values = np.nan_to_num(values)
@@ -134,11 +138,8 @@ def spell(value: object) -> str:
         return str(int(value))
     if isinstance(value, list | np.ndarray):
         return "; ".join(map(spell, value))
-    return (
-        ""
-        if value is None or (isinstance(value, float) and math.isnan(value))
-        else tidy(str(value)).strip()
-    )
+    blank = value is None or (isinstance(value, float) and math.isnan(value))
+    return "" if blank else tidy(str(value)).strip()
 
 
 def spell_all(values: list[Any]) -> list[str]:

@@ -28,9 +28,10 @@ def from_frame(frame: Any) -> Table:
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("weight" if frame.name is None else frame.name)
     elif hasattr(frame, "to_dict") and not isinstance(frame, pd.DataFrame):
-        frame = pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns})
+        exact = (x.cast(str) if x.dtype.is_integer() and x.null_count() else x for x in frame)
+        frame = pd.DataFrame({x.name: x.to_numpy() for x in exact})
     elif not isinstance(frame, pd.DataFrame):
-        frame = frame.to_pandas()
+        frame = frame.to_pandas(integer_object_nulls=True)  # floats would round long ids
     levels = [frame.columns.get_level_values(k) for k in range(frame.columns.nlevels)]
     headers = [["" if _UNNAMED.fullmatch(x) else x for x in map(spell, side)] for side in levels]
     types = set(frame.dtypes)

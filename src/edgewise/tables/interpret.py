@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import Doubt, InputError
+from edgewise.tables.cells import counts_up
 from edgewise.tables.groups import Group
-from edgewise.tables.layout import choose_layout, has_line_numbers
+from edgewise.tables.layout import choose_layout
 from edgewise.tables.matrix.weights import read_matrix
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.edges import read_edges
@@ -19,8 +20,8 @@ _TICKS = {"", "x", "X"}
 
 def interpret(table: Table, options: TableOptions, by: str | None = None) -> list[Group]:
     """The networks in the table: one, unless it is split ``by`` a column."""
-    table = _with_ticks_as_ones(table)
-    numbered = has_line_numbers(table)
+    table = _with_ticks_as_ones(replace(table, notes=list(table.notes)))
+    numbered = _has_line_numbers(table)
     table = _without_blank_rows(table, table.blank_rows(numbered))
     if not len(table) and not (options.rows and options.columns):
         raise InputError("There are no data, only a header or blank cells.")
@@ -28,12 +29,35 @@ def interpret(table: Table, options: TableOptions, by: str | None = None) -> lis
     unwanted = {name.casefold() for name in options.exclude} - {""}
     aside = [k for k in table.used if table.heading(k).casefold() in unwanted]
     aside += [0] if numbered and 0 not in group else []
+    if not (table.header or table.header_known or table.ranged or options.rows):
+        _doubt_counting_row(table, options)
     layout = choose_layout(table, options, group + table.find(options.survey), aside)
     groups = _READERS[layout](table, options, group, aside)
     headings = {table.heading(k).casefold() for k in aside}
     for one in groups:
         one.excluded |= {name for name in options.exclude if name.casefold() in headings}
     return groups
+
+
+def _has_line_numbers(table: Table) -> bool:
+    """R and pandas number the lines. Where no other column holds names, these are the names."""
+    unnamed = bool(table.header) and not table.heading(0) and not table.columns[0].is_text
+    ids = table.columns[0].numbers() if unnamed and table.text_among(table.used) else np.empty(0)
+    return len(ids) > 0 and ids[0] in (0, 1) and bool((ids == ids[0] + np.arange(len(ids))).all())
+
+
+def _doubt_counting_row(table: Table, options: TableOptions) -> None:
+    """pandas numbers the columns that have no names. In a list of links, such a line is a link."""
+    first = list(filter(None, table.row(0)))
+    links = (
+        options.layout != "matrix"
+        and len(first) <= 4
+        and options.kind_as_listed not in (None, "bipartite")
+    )
+    if len(first) < 3 or links or table.declared.kind or options.layout in ("edges", "lists"):
+        return
+    if counts_up(first) and first != [*"123"] and (len(first) > 4 or len(table) != len(first)):
+        raise Doubt.of_header(f"The numbers on {table.line(0)} could name the columns, or be data.")
 
 
 def _without_blank_rows(table: Table, blank: np.ndarray) -> Table:

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, from_surveyed, is_symmetric
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.notes import Note, option
+from edgewise.tables.options import KINDS
 
 MIRRORED = caution("mirrored", "Only one triangle is filled; mirrored it, as undirected.")
-_SYMMETRISE = "symmetrise='mean', 'sum' or 'max' (--symmetrise)"
 
 
 def taken_as(kind: str, why: str) -> Note:
@@ -42,16 +42,12 @@ def settle_kind(parts: Parts, kind: str | None, symmetrise: str | None = None) -
     elif m != n:
         kind = "bipartite"
     elif kind in (None, "undirected") and not make_symmetric(parts, asked=bool(kind)):
+        merged = [{"symmetrise": how} for how in ("mean", "sum", "max")]
         if kind:
-            raise InputError(
-                f"An undirected network needs a symmetric matrix. Give {_SYMMETRISE} to combine "
-                "the two directions, or kind='directed'."
-            )
-        raise InputError(
-            f"A square {m} x {n} matrix that is not symmetric could be of two kinds. Give "
-            "kind='bipartite' (--kind bipartite) if rows and columns are different nodes, or "
-            f"kind='directed' if they are the same; {_SYMMETRISE} makes it undirected."
-        )
+            raise Doubt("An undirected network needs a symmetric matrix.", *merged, ask=True)
+        kinds = ["bipartite", "directed"][:: 1 if parts.matrix.diagonal().any() else -1]
+        cause = f"A square {m} x {n} matrix that is not symmetric leaves the kind open."
+        raise Doubt(cause, *({"kind": x} for x in kinds), merged[0], ask=True)
     elif kind is None:
         kind = "undirected"
         parts.notes.append(taken_as(kind, "the matrix is symmetric"))
@@ -74,21 +70,14 @@ def make_symmetric(parts: Parts, *, asked: bool) -> bool:
         return True
     if matrix.dtype.kind == "f" and _agree(matrix, 1e-6):
         if not asked and not _agree(matrix, 1e-12):
-            raise InputError(
-                "The matrix is symmetric but for rounding. Give kind='undirected' (--kind "
-                "undirected) to average its two triangles, or kind='directed'."
-            )
+            raise Doubt.of_kind("The matrix is symmetric but for rounding.", *KINDS[1:])
         parts.matrix = _symmetrised(matrix, "mean")
         parts.notes.append(Note("rounding", "Averaged two triangles that differ only by rounding."))
         return True
     if sparse.triu(matrix, 1).nnz and sparse.tril(matrix, -1).nnz:
         return False
     if not asked:
-        raise InputError(
-            "Only one triangle of the matrix has links, which leaves two kinds or three. Give "
-            "kind='undirected' (--kind undirected) to mirror it, kind='directed' to take it as it "
-            "is, or kind='bipartite' if rows and columns are different nodes."
-        )
+        raise Doubt.of_kind("Only one triangle of the matrix has links.", *KINDS[1:], KINDS[0])
     parts.matrix = _symmetrised(matrix, "sum")
     parts.notes.append(MIRRORED)
     return True

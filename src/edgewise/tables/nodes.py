@@ -13,7 +13,7 @@ from edgewise.tables.cells import narrowed
 from edgewise.tables.table import Names, Table, listed
 
 
-def with_nodes(parts: Parts, table: Table) -> Parts:
+def with_nodes(parts: Parts, table: Table, decimal: str | None) -> Parts:
     """Join by the column that names the most nodes. Nodes new to the network come last."""
     sides = [parts.names(axis) for axis in range(1 + (parts.kind == "bipartite"))]
     known = set().union(*sides)
@@ -43,14 +43,14 @@ def with_nodes(parts: Parts, table: Table) -> Parts:
     attributes = {title: _picked(np.asarray(x), before) for title, x in parts.attributes.items()}
     for k in order:
         if k != key and (table.heading(k) or table.columns[k].is_text):
-            attributes[table.title(k)] = _picked(_values(table, k, cells[k]), rows)
+            attributes[table.title(k)] = _picked(_values(table, k, decimal), rows)
     matrix = sparse.csr_array(parts.matrix, copy=True)
     matrix.resize((len(names[0]), len(names[-1])))
     for k in order:
         named = table.heading(k).lower() in ("name", "label") and table.columns[k].is_text
         if named and k != key and len({*cells[k], ""}) > len(table) and rows.min(initial=0) >= 0:
             names = [[cells[k][row_of[name]] for name in side] for side in names]
-            attributes[table.title(key)] = _picked(_values(table, key, cells[key]), rows)
+            attributes[table.title(key)] = _picked(_values(table, key, decimal), rows)
             text = "Named the nodes by its column {column!r}."
             notes.append(Note("nodes_named", text, column=table.title(k)))
             break
@@ -88,12 +88,12 @@ def _by_side(
     )
 
 
-def _values(table: Table, column: int, cells: list[str]) -> np.ndarray:
+def _values(table: Table, column: int, decimal: str | None) -> np.ndarray:
     if not table.columns[column].is_text:
-        (numbers,) = table.numbers([column], None)
+        (numbers,) = table.numbers([column], decimal)
         if not np.isinf(numbers).any():
             return numbers if np.isnan(numbers).any() else narrowed(numbers)
-    return np.array([cell or None for cell in cells], object)
+    return np.array([cell or None for cell in table.columns[column].as_names().cells()], object)
 
 
 def _picked(values: np.ndarray, rows: np.ndarray) -> np.ndarray:

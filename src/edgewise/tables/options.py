@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Self
 
-from edgewise.errors import InputError, check_choice, described, named
+from edgewise.errors import InputError, Way, check_choice, described, named
 
 KINDS = ("bipartite", "undirected", "directed")
 _CHOICES = {
@@ -96,6 +96,22 @@ class TableOptions:
             raise InputError(f"Give {named('threshold')} or {named('density')}, not both.")
         share = self.density is None or 0 < self.density <= 1
         self._check("density", share, "a share of all pairs, such as 0.1")
+
+    def given(self) -> Way:
+        """The options that differ from their defaults."""
+        return {k: x for k, x in vars(self).items() if x is not getattr(type(self), k)}
+
+    def adding(self, way: Way) -> Way:
+        """What is new in a way; nothing if it contradicts these options or is none of them."""
+        added: Way = {}
+        for name, value in way.items():
+            if isinstance(own := getattr(self, name, ...), tuple):
+                added |= {} if value in own else {name: [*own, value]}
+            elif own is None:
+                added[name] = value
+            elif own != value:
+                return {}
+        return added
 
     @property
     def kind_as_listed(self) -> str | None:

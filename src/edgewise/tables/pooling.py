@@ -6,8 +6,9 @@ from scipy import sparse
 from edgewise.convert import Parts, Surveys, from_surveyed
 from edgewise.errors import InputError, caution
 from edgewise.notes import Note, option
+from edgewise.tables.cells import is_word
 from edgewise.tables.surveys import in_order
-from edgewise.tables.table import Column, Names
+from edgewise.tables.table import Column, Names, listed
 
 
 def pooled(surveys: dict[str, Parts]) -> Parts:
@@ -19,6 +20,8 @@ def pooled(surveys: dict[str, Parts]) -> Parts:
     kind, *others = sorted({str(parts.kind) for parts in each})
     if others:
         raise InputError(f"Some surveys are {kind}, and others {others[0]}. Give {option('kind')}.")
+    if kind == "bipartite":
+        _refuse_transposed(surveys)
     if any(parts.surveys for parts in each):
         text = "Took each network as one survey, and dropped the surveys that it had."
         notes.append(caution("surveys_dropped", text))
@@ -41,6 +44,20 @@ def pooled(surveys: dict[str, Parts]) -> Parts:
     return Parts(
         whole.matrix, kind, rows, columns, attributes, notes, whole.surveys, each[0].side_names
     )
+
+
+def _refuse_transposed(surveys: dict[str, Parts]) -> None:
+    """A survey whose rows are the columns of earlier ones would bring all its nodes anew."""
+    rows, columns = set[str](), set[str]()
+    for name, parts in surveys.items():
+        own, other = (set(filter(is_word, parts.names(axis))) for axis in (0, 1))
+        if len(crossed := own & columns | other & rows) > len(own & rows | other & columns):
+            raise InputError(
+                f"Survey {name!r} has {listed(sorted(crossed), 3)} on the other side than earlier "
+                f"ones. Give it {option('transpose', True)}, or rename nodes that do differ."
+            )
+        rows |= own
+        columns |= other
 
 
 def _matched(each: list[Parts], axis: int) -> tuple[list[str] | None, list[np.ndarray]]:

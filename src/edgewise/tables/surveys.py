@@ -1,6 +1,7 @@
 """Which survey each record belongs to, and the order of the surveys."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ _DATE = re.compile(
     re.I,
 )
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
+_MOST_OFFERED = 5000
+"""A column with more values than this times single records."""
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _MIDNIGHT = re.compile(r"[ T]00:00(:00)?$")
 
@@ -48,14 +51,24 @@ def surveys_in(table: Table, rows: Any, options: TableOptions, notes: list[Note]
 
 
 def offer_surveys(table: Table, options: TableOptions, unused: list[int]) -> list[Note]:
-    """A note on the first column of dates that are not all the same."""
-    for k in () if options.survey else unused:
-        column, headed = table.columns[k], words.means(words.SURVEY, table.heading(k))
-        dated = headed or (column.is_text and all(map(_DATE.match, column.sample())))
-        if dated and not column.blank.all() and (column.values != column.values[:1]).any():
-            text = "Summed over column {column!r}. For intervals over surveys, give {how}."
-            how = option("survey", table.title(k))
-            return [caution("surveys_offered", text, column=table.title(k), how=how)]
+    """A note on the likeliest column of surveys, once it was tried. A day needs its month."""
+    unused = [] if options.survey else [k for k in unused if not table.columns[k].blank.all()]
+    dated = [
+        k for k in table.text_among(unused) if all(map(_DATE.match, table.columns[k].sample()))
+    ]
+    calendar = [k for unit in ("year", "month") for k in unused if table.heading(k).lower() == unit]
+    headed = [[*calendar, k] for k in unused if table.means(words.SURVEY, k)]
+    for columns in [[k] for k in dated] + headed:
+        if 1 < table.count(columns) <= _MOST_OFFERED:
+            name, text = "+".join(table.titles(columns)), "Summed over column {column!r}. "
+            seen = (np.maximum.accumulate(table.columns[k].codes) for k in columns)
+            firsts = np.flatnonzero(sum(np.diff(x, prepend=-1) for x in seen))
+            try:
+                surveys_in(table, firsts, replace(options, survey=name), [])
+            except InputError as error:
+                return [caution("surveys_unusable", text + "{why}", column=name, why=str(error))]
+            text += "For intervals over surveys, give {how}."
+            return [caution("surveys_offered", text, column=name, how=option("survey", name))]
     return []
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -13,19 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.errors import InputError
+from edgewise.errors import InputError, caution
 from edgewise.notes import Note
-from edgewise.tables.cells import (
-    decimal_mark,
-    is_number,
-    is_word,
-    spell,
-    spell_all,
-    to_numbers,
-    whole_ids,
-)
+from edgewise.tables import cells as text_of
+from edgewise.tables.cells import NO_NAME, is_number, is_word, spell, spell_all, to_numbers
+from edgewise.tables.vocabulary import means
 
-_SAMPLE = 24
+_SAMPLE, _SAMPLED_ROWS = 24, 4096
 
 
 @dataclass
@@ -50,9 +45,7 @@ class Column:
             codes, distinct = pd.factorize(np.array(list(map(spell, cells)), object))
         raw = np.asarray(distinct, dtype=object).tolist()
         labels = spell_all(raw)
-        if (
-            not all(map(is_, labels, raw)) or codes.min(initial=0) < 0
-        ):  # the code -1 takes the last label
+        if not all(map(is_, labels, raw)) or codes.min(initial=0) < 0:  # -1 takes the last label
             merged, distinct = pd.factorize(np.array([*labels, ""], object))
             codes, labels = merged[codes], distinct.tolist()
         return cls(codes, labels)
@@ -79,7 +72,7 @@ class Column:
 
     def as_names(self) -> Column:
         text = self.as_text()
-        return Column(text.values, whole_ids(text.labels or []))
+        return Column(text.values, text_of.whole_ids(text.labels or []))
 
     def distinct(self) -> list[str]:
         """The different cells."""
@@ -106,9 +99,33 @@ class Column:
         words = sum(map(is_word, cells))
         return 2 * words > len(cells) or words > sum(map(is_number, cells))
 
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether its numbers are whole, and none is written with a comma."""
+        values = self.numbers()
+        marked = any("," in x and is_number(x) for x in self.labels or ())
+        return not marked and np.array_equal(values, values.round(), equal_nan=True)
+
+    @cached_property
+    def may_be_ids(self) -> bool:
+        """Whole numbers, not just 0 and 1, of which most are not 0."""
+        ids = np.nan_to_num(self.numbers())
+        return bool(ids.max() > 1 and 2 * np.count_nonzero(ids) > len(ids)) and self.is_whole
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """The different cells, numbered from 0."""
+        return _numbered(self.as_text().values if self.verbatim and self.is_whole else self.values)
+
     def numbers(self, decimal: str = ".") -> np.ndarray:
         """NaN where a cell is missing, and infinite where it holds anything else."""
         return self.values if self.labels is None else to_numbers(self.labels, decimal)[self.values]
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    import pandas as pd
+
+    return pd.factorize(values, use_na_sentinel=False)[0]
 
 
 def shared_codes(columns: Sequence[Column]) -> tuple[list[np.ndarray], list[str]]:
@@ -135,6 +152,8 @@ class Declaration:
     """Whether the columns are source, target and weight, and each line an edge of its own."""
     unless_symmetric: bool = False
     """SNAP calls a file directed whenever it lists both directions."""
+    if_open: str | None = None
+    """The kind, where the names leave it open."""
 
 
 @dataclass
@@ -168,6 +187,13 @@ class Table:
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], notes=list(self.notes))
 
+    def warn(self, code: str, template: str, **fields: Any) -> None:
+        self.notes.append(caution(code, template, **fields))
+
+    def sample(self) -> Table:
+        """Rows from all along a long table."""
+        return self.take(slice(None, None, len(self) // _SAMPLED_ROWS + 1))
+
     def row(self, i: int) -> list[str]:
         return [column.cells([i])[0] for column in self.columns]
 
@@ -185,9 +211,17 @@ class Table:
     def heading(self, column: int) -> str:
         return self.header[column] if self.header else ""
 
+    def means(self, pattern: re.Pattern[str], column: int) -> bool:
+        return means(pattern, self.heading(column))
+
+    @cached_property
+    def _headings(self) -> Counter[str]:
+        return Counter(filter(None, self.header or ()))
+
     def title(self, column: int) -> str:
         """What a user would type to choose this column."""
-        return self.heading(column) or str(column + 1)
+        heading = self.heading(column)
+        return heading if self._headings[heading] == 1 else str(column + 1)
 
     def titles(self, columns: Iterable[int]) -> Names:
         return Names(map(self.title, columns))
@@ -199,12 +233,15 @@ class Table:
         """A cell's address, for a message."""
         if self.first_column is None:
             return f"{self.line(i)}, column {self.title(column)!r}"
-        number = rest = column + self.first_column + 1
-        letters = ""
+        number = column + self.first_column + 1
+        return f"{self.line(i)}, column {number} (cell {self.address(i, column)})"
+
+    def address(self, i: int, column: int) -> str:
+        rest, letters = column + (self.first_column or 0) + 1, ""
         while rest:
             rest, letter = divmod(rest - 1, 26)
             letters = chr(65 + letter) + letters
-        return f"{self.line(i)}, column {number} (cell {letters}{self.lines[i]})"
+        return f"{letters}{self.lines[i]}"
 
     def find(self, wanted: str | None) -> list[int]:
         """The column asked for, if any, or the several in 'genus+species'."""
@@ -220,12 +257,48 @@ class Table:
         rows = zip(*(self.columns[k].as_names().cells() for k in columns), strict=True)
         return Column.of(np.array([row[0] and " ".join(filter(None, row)) for row in rows], object))
 
+    def count(self, columns: Sequence[int]) -> int:
+        """How many different rows these columns hold."""
+        codes = self.columns[columns[0]].codes
+        for k in columns[1:]:
+            codes = _numbered(codes * len(self) + self.columns[k].codes)
+        return int(codes.max(initial=-1)) + 1
+
+    def is_key(self, columns: Sequence[int]) -> bool:
+        return self.count(columns) == len(self)
+
+    def determines(self, a: int, b: int) -> bool:
+        """Whether ``b`` has one value for each of ``a``. The first rows mostly show it has not."""
+        keys, values = (self.columns[k].values[:_SAMPLED_ROWS] for k in (a, b))
+        keys, values = _numbered(keys), _numbered(values)
+        last = np.zeros(len(keys), int)
+        last[keys] = values
+        return (last[keys] == values).all() and self.count([a, b]) == self.count([a])
+
+    def overlap(self, a: int, b: int) -> float:
+        """The share of names that two columns have in common, if they are more than a few."""
+        first, second = (set(self.columns[k].distinct()) - NO_NAME for k in (a, b))
+        return len(first & second) / max(len(first), len(second), 6)
+
+    def splitting(self, names: int, columns: list[int]) -> list[int]:
+        """The coarsest of the columns, if any, within whose values these repeated names differ."""
+        coarse = sorted((self.count([k]), k) for k in columns[:20] if self.is_key([k, names]))
+        return [k for n, k in coarse[:1] if 2 * n <= len(self) and not self.is_key([names])]
+
+    def is_adjacency(self, columns: list[int]) -> bool:
+        """Whether these are a square that is symmetric, or empty on or beside its diagonal."""
+        if len(columns) != len(self):
+            return False
+        cells = np.nan_to_num([self.columns[k].numbers() for k in columns], posinf=0, neginf=0)
+        halves = (cells.diagonal(), np.triu(cells, 1), np.tril(cells, -1))
+        return np.array_equal(cells, cells.T) or not all(half.any() for half in halves)
+
     def numbers(self, columns: Iterable[int], decimal: str | None) -> list[np.ndarray]:
         """These columns as numbers, all with one decimal mark."""
         chosen = [self.columns[k] for k in columns]
         if decimal is None and any(x.labels for x in chosen):
             cells = {*chain.from_iterable(x.labels or x.cells(slice(3)) for x in chosen)}
-            decimal = decimal_mark(cells, self.separator)
+            decimal = text_of.decimal_mark(cells, self.separator)
         return [column.numbers(decimal or ".") for column in chosen]
 
 

@@ -1,8 +1,8 @@
 """What the usual headings of network tables mean. Each pattern must match a whole heading."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
+from itertools import zip_longest
 
 _ENDS = (
     "source|src|target|tgt|dst|dest|destination|origin|from|to|node|vertex|sender|receiver|"
@@ -28,9 +28,18 @@ END = _pattern(
 )
 NUMBERED_SPECIES = _pattern("(?:species|sp) ?[12ab]")
 """Over names these are the ends of links, but over numbers they are the columns of a matrix."""
+BARE_END = _pattern(f"(?:{_ENDS})s?")
+SOURCE = _pattern("source|src|origin|from|sender|ego")
 TARGET = _pattern(
     f"(?:target|tgt|dst|dest|destination|to|receiver|recipient|alter|col|column){_QUALIFIERS}"
 )
+DIRECTED = _pattern(
+    f"(?:origin|sender|winner|exporter|importer|predator|prey|citing|follower)s?{_QUALIFIERS}"
+)
+"""Unlike source and from, these are not used for links that have no direction."""
+NODES = _pattern(f"(?:{_ENDS}|{_ROW_SIDE}|{_COLUMN_SIDE}|species|sp|taxon|name)s?")
+GENUS = _pattern("(?:.* )?genus(?: .*)?")
+CODE = _pattern(r"(?:.* )?(?:id|no|nr|code|key) ?\d?")
 ROW_SIDE = _pattern(f"(?:{_ROW_SIDE})s?{_QUALIFIERS}")
 COLUMN_SIDE = _pattern(f"(?:{_COLUMN_SIDE})s?{_QUALIFIERS}")
 NO_SIDE = _pattern(
@@ -76,27 +85,39 @@ EFFORT = _pattern(
 @lru_cache(maxsize=4096)
 def means(pattern: re.Pattern[str], heading: str) -> bool:
     """Whether the heading fits the pattern, whatever its case, punctuation and (units)."""
-    if heading.isdecimal():
-        return False
+    return not heading.isdecimal() and pattern.fullmatch(_plain(heading)) is not None
+
+
+@lru_cache(maxsize=4096)
+def _plain(heading: str) -> str:
     words = re.sub(r"(?<=.)\(.*\)$", "", heading[:100].replace("# ", "number "))
-    return pattern.fullmatch(re.sub(r"[\W_]+", " ", words).strip().lower()) is not None
+    return re.sub(r"[\W_]+", " ", words).strip().lower()
+
+
+def words_in(heading: str) -> list[str]:
+    return [x.lower() for x in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", heading[:100])]
+
+
+def mentions(pattern: re.Pattern[str], heading: str) -> bool:
+    """Whether the heading fits the pattern, or one of its words does."""
+    return any(means(pattern, x) for x in (heading, *words_in(heading)))
+
+
+def difference(first: str, second: str) -> list[str]:
+    """The words in which two headings differ, if each has just one of its own."""
+    odd = [x for x in zip_longest(words_in(first), words_in(second)) if x[0] != x[1]]
+    return list(odd[0]) if len(odd) == 1 and all(odd[0]) else []
+
+
+def from_and_to(first: str, second: str) -> bool:
+    """Whether two headings differ only as taxon_from and taxon_to do."""
+    odd = difference(first, second)
+    return all(any(means(pattern, word) for word in odd) for pattern in (SOURCE, TARGET))
 
 
 def names_an_end(heading: str) -> bool:
     """Whether a column with this heading holds one end of each link."""
     return any(means(pattern, heading) for pattern in (END, ROW_SIDE, COLUMN_SIDE))
-
-
-def ends_among(headings: Mapping[int, str]) -> list[int]:
-    """The two columns whose headings name the ends of a link, source first; else none."""
-    named = [k for k, heading in headings.items() if names_an_end(heading)]
-    plain = [k for k in named if means(END, headings[k])]
-    named = plain if len(plain) == 2 else named
-    if len(named) != 2 or not (plain or name_two_sides(*(headings[k] for k in named))):
-        return []
-    stem = headings[named[0]][:-1]
-    series = sum(heading[:-1] == stem for heading in headings.values()) > 2  # sp1, sp2, sp3
-    return [] if series else sorted(named, key=lambda k: means(TARGET, headings[k]))
 
 
 def name_two_sides(first: str, second: str) -> bool:

@@ -6,9 +6,11 @@ from functools import partial
 from edgewise.errors import InputError
 from edgewise.io import formats
 from edgewise.io.options import ReadOptions
-from edgewise.io.source import Source, open_zip, parsing, plain_name, unpacked
+from edgewise.io.source import Source, once, open_zip, parsing, plain_name, unpacked
 
 SUFFIXES = (".zip",)
+
+_NESTING = (".xlsx", ".xlsm", ".xls", ".ods", ".npy", ".npz", ".mat", ".rds", ".rda", ".rdata")
 
 
 def recognises(source: Source) -> bool:
@@ -17,24 +19,29 @@ def recognises(source: Source) -> bool:
 
 
 def parse(source: Source, options: ReadOptions) -> formats.Choice:
-    archive, options = open_zip(source), replace(options, format=None)
-
-    def member(name: str) -> Source:
-        with parsing("a zip archive"):
-            found = unpacked(name, archive.read(name), source.encoding)
-        if recognises(found):
-            raise InputError(f"{name!r} is an archive within an archive. Unpack it first.")
-        return found
-
-    names = [x for x in archive.namelist() if x[-1:] != "/" and plain_name(x).name[:1] != "."]
-    if not names:
+    files = [x.filename for x in _archive(source).infolist()]
+    places = [
+        (x, k) for k, x in enumerate(files) if x[-1:] != "/" and plain_name(x).name[:1] != "."
+    ]
+    if not (named := formats.distinct(places)):
         raise InputError("The archive is empty.")
-    passed = {name: "no network, by its name" for name in names if not formats.holds_network(name)}
-    tables = [x for x in names if plain_name(x).stem.lower() in ("nodes", "vertices")]
-    nodes = member(tables[0]) if len(tables) == 1 < len(names) else None
-    members = {
-        name: partial(lambda x: formats.parse(member(x), options), name)
-        for name in names
-        if not nodes or name != nodes.name
-    }
-    return formats.Choice("sheet", "file", members, passed, nodes)
+    others = (name for name, k in named.items() if not formats.holds_network(files[k]))
+    members = {name: partial(_parsed, source, k) for name, k in named.items()}
+    passed_over = dict.fromkeys(others, "no network, by its name")
+    nested = {name for name, k in named.items() if plain_name(files[k]).suffix.lower() in _NESTING}
+    return formats.Choice("sheet", "file", members, passed_over, nested=nested).with_nodes()
+
+
+_archive = once(open_zip)
+
+
+def _parsed(source: Source, k: int, options: ReadOptions) -> formats.Content:
+    """Only the latest member stays unpacked."""
+    if source.parsed.get("latest", (None,))[0] != k:
+        entry = _archive(source).infolist()[k]
+        with parsing("a zip archive"):
+            member = unpacked(entry.filename, _archive(source).read(entry), source.encoding)
+        if recognises(member):
+            raise InputError(f"{member.name!r} is an archive within an archive. Unpack it first.")
+        source.parsed["latest"] = k, member
+    return formats.parse(source.parsed["latest"][1], replace(options, format=None))

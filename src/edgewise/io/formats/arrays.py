@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 
@@ -10,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, convert, is_symmetric, numeric, summed
-from edgewise.errors import InputError, caution
-from edgewise.io.formats import Choice, Content
-from edgewise.io.options import ReadOptions
+from edgewise.errors import Doubt, InputError, caution
+from edgewise.io.formats import Choice, Content, distinct
+from edgewise.io.options import AXES, ReadOptions
 from edgewise.io.sheet import Sheet
-from edgewise.io.source import MAX_NODES, Source, check_size, open_zip, parsing
+from edgewise.io.source import MAX_NODES, Source, check_size, once, open_zip, parsing
 from edgewise.notes import Note
 from edgewise.tables.interpret import interpret
 from edgewise.tables.table import Column, Names, Table, listed
@@ -33,11 +34,19 @@ def recognises(source: Source) -> bool:
 
 
 def parse(source: Source, options: ReadOptions) -> Choice:
+    arrays, notes = _arrays(source)
+    return replace(networks_in(arrays, "first"), notes=notes)
+
+
+@once
+def _arrays(source: Source) -> tuple[dict[str, Any], list[Note]]:
     with parsing("NumPy arrays"):
         if source.zip_names:
             archive = open_zip(source)
             members = archive.infolist()
-            loaded = {x.filename[:-4]: _array(archive.open(x), x.file_size) for x in members}
+            loaded = distinct(
+                (x.filename[:-4], _array(archive.open(x), x.file_size)) for x in members
+            )
         else:
             loaded = {"array": _array(io.BytesIO(source.data), len(source.data))}
         arrays = {name: x for name, x in loaded.items() if x is not None and name != "_is_array"}
@@ -49,9 +58,7 @@ def parse(source: Source, options: ReadOptions) -> Choice:
     notes = [caution("passed_over", text, names=Names(pickled))]
     if pickled and not arrays:
         raise InputError(notes[0] + " Save a two-dimensional array of numbers.")
-    choice = networks_in(arrays, options, stack_axis=0)
-    choice.notes += notes if pickled else []
-    return choice
+    return arrays, notes if pickled else []
 
 
 def _array(file: IO[bytes], size: int) -> np.ndarray | None:
@@ -81,8 +88,8 @@ def _sparse(pieces: dict[str, np.ndarray]) -> Any:
     return matrix
 
 
-def networks_in(arrays: dict[str, Any], options: ReadOptions, stack_axis: int) -> Choice:
-    """Each matrix, and each layer of a stack. The other arrays may describe the nodes."""
+def networks_in(arrays: dict[str, Any], custom: str) -> Choice:
+    """Each matrix, and each stack of them. The other arrays may describe the nodes."""
     found = [
         name for name, array in arrays.items() if array.ndim in (2, 3) and 0 not in array.shape
     ]
@@ -90,17 +97,37 @@ def networks_in(arrays: dict[str, Any], options: ReadOptions, stack_axis: int) -
         raise InputError("The file holds no matrix. Save a two-dimensional array of numbers.")
     usual = [name for name in found if name.removesuffix("_matrix") in _USUAL_NAMES] or found
     others = {name: array for name, array in arrays.items() if name not in usual}
-    members: dict[str, Callable[[], Content]] = {}
-    for name in usual:
-        layers = {name: arrays[name]}
-        if arrays[name].ndim == 3:
-            a, b, c = arrays[name].shape
-            axis = 0 if a != b == c else 2 if a == b != c else stack_axis
-            prefix = f"{name}/" if len(usual) > 1 else ""
-            stack = np.moveaxis(arrays[name], axis, 0)
-            layers = {f"{prefix}{k}": layer for k, layer in enumerate(stack, 1)}
-        members |= {key: partial(_network, name, x, others, options) for key, x in layers.items()}
-    return Choice("sheet", "array", members)
+
+    def member(name: str, options: ReadOptions) -> Content:
+        if arrays[name].ndim == 2:
+            return _network(name, arrays[name], others, options)
+        return layers(arrays[name], options, custom, lambda x, _, o: _network(name, x, others, o))
+
+    stacks = {name for name in usual if arrays[name].ndim == 3}
+    return Choice("sheet", "array", {x: partial(member, x) for x in usual}, nested=stacks)
+
+
+def layers(
+    stack: np.ndarray,
+    options: ReadOptions,
+    custom: str,
+    read: Callable[[np.ndarray, list[list[str]], ReadOptions], Content],
+    names: list[list[str]] | None = None,
+) -> Choice:
+    """The matrices of a stack, along the axis given or the one that leaves them square.
+
+    ``custom`` is the axis that is usual in the format, and ``names`` are those along each axis.
+    """
+    a, b, c = stack.shape
+    sole = AXES[stack.shape.index(1)] if stack.shape.count(1) == 1 else None
+    if not (axis := options.axis or ("first" if a != b == c else "last" if a == b != c else sole)):
+        ways = ({"axis": x} for x in dict.fromkeys([custom, "last", "first", "middle"]))
+        cause = f"Any axis of the {a} x {b} x {c} array could count the networks."
+        raise Doubt(cause, *ways, ask=True, step=0.1)
+    sides = list(names or [[], [], []])
+    titles = sides.pop(k := AXES.index(axis)) or [str(x + 1) for x in range(stack.shape[k])]
+    each = (partial(read, layer, sides) for layer in np.moveaxis(stack, k, 0))
+    return Choice("sheet", "layer", distinct(zip(titles, each, strict=True)))
 
 
 def _network(name: str, array: Any, others: dict[str, Any], options: ReadOptions) -> Content:

@@ -15,13 +15,13 @@ from warnings import catch_warnings
 import numpy as np
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.io.declaration import Written, declare, from_comments, identifiers, written
 from edgewise.io.headers import HEAD_ROWS
 from edgewise.io.lines import link_lines
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
-from edgewise.io.source import Source, parsing
+from edgewise.io.source import Source, once, parsing
 from edgewise.network import Network
 from edgewise.notes import Note
 from edgewise.tables.frames import column_of, columns_of
@@ -52,13 +52,14 @@ def parse(source: Source, options: ReadOptions) -> Sheet | Parts:
     if data[-200:].rstrip().endswith(b"}"):
         data = _DICT.sub(_weight_in_dict, data)
     sample, end = _first_lines(data)
-    own = written(data[:end].decode().split("\n")[:4])
+    own = written([x for x in data[:end].decode().split("\n") if _COMMENT.match(x)])
     konect = re.match(rb"% *(bip|a?sym)\b", data) and not any("," in line for line in sample)
     separator = separator or (" " if konect else _separator(sample, own))
     data, comments = _without_comments(data, end, sample, separator)
     head = _rows(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n"), separator, HEAD_ROWS)
     above = [text for place, text in comments if place < end]
     text = _Text(head, separator, "".join(above[-1:]), from_comments(above), data=data)
+    text.parsed = source.parsed.setdefault(("separator", separator), {})
     chosen = (options.rows, options.columns, options.range, options.layout, options.separator)
     as_written = options.weight in (None, "none") and options.survey in (None, "survey")
     if own and not any(chosen) and options.header is None and as_written:
@@ -100,7 +101,8 @@ def _separator(lines: list[str], own: Written | None) -> str:
     if own:
         return separator
     if separator == "," and all(map(_SPACED_DECIMALS.search, lines[1:] or lines)) and counts[","]:
-        raise InputError("Spaces or commas could be the separator. Give separator= (--separator).")
+        ways = ({"separator": name} for name in ("space", "comma"))
+        raise Doubt("Spaces or commas could be the separator.", *ways, ask=True)
     spaced = sum(" " in line.strip() and separator not in line for line in lines)
     ids_apart = separator == "\t" and all(re.match(r"\d+ +\d+\t", line) for line in lines)
     return " " if spaced > counts[separator] or counts[separator] <= 0 or ids_apart else separator
@@ -151,6 +153,7 @@ class _Text(Sheet):
         rows = _rows(io.StringIO(self.data.decode().rstrip("\n")), self.separator or " ")
         return Sheet(rows, self.separator, self.comment, self.declared, self.notes)
 
+    @once
     def columns(self, start: int) -> list[Column]:
         """pandas chooses each column's type. Numbers that name nodes are read again, as text."""
         from pandas.errors import DtypeWarning, ParserError
@@ -202,10 +205,8 @@ class _Text(Sheet):
         cut = None if self.separator == " " else (self.separator or "").encode()
         width = max(len(line.split(cut)) for line in io.BytesIO(self.data))
         if width * self.data.count(b"\n") > 10**7 + 4 * len(self.data):
-            raise InputError(
-                f"Some lines have {width:,} cells, and most far fewer. If each is a node and then "
-                "its partners, give layout='lists' (--layout lists); else check the separator."
-            )
+            cause = f"Some lines have {width:,} cells, and most far fewer."
+            raise Doubt(cause, {"layout": "lists"}, ask=True, hint="Or check the separator.")
         return width
 
     def _refuse_runaway_quotes(self, columns: list[Column]) -> None:

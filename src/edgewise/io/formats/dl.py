@@ -20,8 +20,9 @@ _SECTION = re.compile(
     re.I,
 )
 _FORMAT = re.compile(
-    r"\b(full|upper|lower|edgelist|nodelist|block|edgearray|ranked)\w*|\b[en]l[12]"
+    r"\b(full|upper|lower|edgelist|nodelist|block|edgearray|ranked)\w*|\b[en]l[12]b?|\b[ul]h\b"
 )
+_SHORT = {"el": "edgelist", "nl": "nodelist", "uh": "upperhalf", "lh": "lowerhalf"}
 _SIDES = {"row": [0], "col": [1], "column": [1], "": [0, 1], "level": [2], "matrix": [2]}
 Rows = list[list[str]]
 
@@ -78,19 +79,21 @@ class _Header:
         check_size(max(self.shape), MAX_NODES, "nodes")
         self.count = sizes.get("nm", 1)
         check_size(self.count, 10**5, "matrices")
-        self.format = found[0] if (found := _FORMAT.search(settings)) else "full"
+        said = found[0] if (found := _FORMAT.search(settings)) else "full"
+        self.format: str = _SHORT.get(said[:2], said[:2]) + said[2:]
         if self.format.startswith(("block", "edgearray", "ranked")):
             raise InputError(f"The DL format {self.format} is not read. Export a full matrix.")
         self.listed, self.diagonal = self.format[0] in "en", "absent" not in settings
         same = self.labels[0] == self.labels[1] != [] and len(set(self.shape)) == 1
         self.two_mode = self.format.endswith("2") or ("n" not in sizes and not same)
-        self.two_mode |= len(set(self.shape)) > 1
+        apart = all(self.labels[:2]) and set(self.labels[0]).isdisjoint(self.labels[1])
+        self.two_mode |= len(set(self.shape)) > 1 or apart
         for labels, size in zip(self.labels, self.shape, strict=False):
             if len(labels) > size:
                 raise InputError(f"There are {len(labels)} labels for {size} nodes.")
 
 
-def _relation(header: _Header, blocks: list[Rows], k: int) -> Parts:
+def _relation(header: _Header, blocks: list[Rows], k: int, options: ReadOptions) -> Parts:
     known = [list(side) for side in header.labels[:2]]
     if not header.two_mode:
         known = [known[0] or known[1]] * 2

@@ -5,7 +5,7 @@ import re
 from edgewise.convert import Parts
 from edgewise.io.graphs import GraphBuilder
 from edgewise.io.options import ReadOptions
-from edgewise.io.source import Source, parsing
+from edgewise.io.source import Source, once, parsing
 
 SUFFIXES = (".gml",)
 
@@ -34,6 +34,11 @@ def _mended(found: re.Match[str]) -> str:
 
 
 def parse(source: Source, options: ReadOptions) -> Parts:
+    return _graph(source).parts(options, options.kind_as_listed)
+
+
+@once
+def _graph(source: Source) -> GraphBuilder:
     import networkx as nx
 
     text = _GRAPH.sub("graph [ multigraph 1 directed 1 ", _MISREAD.sub(_mended, source.text), 1)
@@ -48,4 +53,4 @@ def parse(source: Source, options: ReadOptions) -> Parts:
         for name, value in attributes.items():
             graph.store(name, value)
         graph.owners.pop()
-    return graph.parts(options, options.kind_as_listed)
+    return graph

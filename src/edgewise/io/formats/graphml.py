@@ -13,7 +13,7 @@ from edgewise.io.declaration import declare, identifiers, written
 from edgewise.io.graphs import Attribute, GraphBuilder, opens_xml, stream_xml
 from edgewise.io.lines import link_lines
 from edgewise.io.options import ReadOptions
-from edgewise.io.source import Source
+from edgewise.io.source import Source, once
 from edgewise.network import Network
 
 SUFFIXES = (".graphml",)
@@ -68,10 +68,15 @@ def recognises(source: Source) -> bool:
     return opens_xml(source, "graphml")
 
 
-def parse(source: Source, options: ReadOptions) -> Parts:
+@once
+def _graph(source: Source) -> GraphBuilder:
     reader = _Reader()
     stream_xml(source, "GraphML", reader.start, reader.end)
-    graph = reader.graph
+    return reader.graph
+
+
+def parse(source: Source, options: ReadOptions) -> Parts:
+    graph = _graph(source)
     own = written(str(graph.about.get("edgewise", "")).split("\n"))
     two_mode = own is not None and own.kind == "bipartite"
     m, n = own.shape if own else (-1, 0)
@@ -79,12 +84,11 @@ def parse(source: Source, options: ReadOptions) -> Parts:
     if not own or len(graph.nodes) != m + n * two_mode or (two_mode and (sides != [0, 1]).any()):
         return graph.parts(options, options.kind_as_listed)
     parts = graph.parts(options, "directed")
-    parts.row_names, parts.column_names = own.row_names, own.column_names
     if two_mode:
         parts.kind, parts.matrix = "bipartite", parts.matrix[:m, m:]
         added = graph.about.get("edgewise_added")
         parts.attributes = {k: x for k, x in parts.attributes.items() if k != added}
-    return parts
+    return own.restore(parts)
 
 
 def write(network: Network, file: BinaryIO, suffix: str) -> None:

@@ -61,7 +61,7 @@ def parse(source: Source, options: ReadOptions) -> Parts:
     parts.row_names, parts.column_names = range(1, m + 1), range(1, n + 1)
     declared = from_comments(comments).kind
     if (own := written(comments)) and own.shape == (m, n):
-        parts.row_names, parts.column_names, declared = own.row_names, own.column_names, own.kind
+        parts, declared = own.restore(parts), own.kind
     if banner[3] == "symmetric":
         parts.kind = "undirected"
     elif declared != "undirected" and m == n:

@@ -37,7 +37,7 @@ def recognises(source: Source) -> bool:
 
 def parse(source: Source, options: ReadOptions) -> Choice:
     options.refuse_weight()
-    sections, extras = _sections(source.text)
+    sections, extras = _sections(source.text, options.decimal)
     if [section.name for section in sections].count("vertices") != 1:
         raise InputError("A Pajek file must hold one network, with one *Vertices line.")
     vertices = next(section for section in sections if section.name == "vertices")
@@ -70,14 +70,16 @@ def _relations(sections: list[_Section]) -> dict[str, list[_Section]]:
     }
 
 
-def _network(vertices: _Section, extras: dict[str, np.ndarray], filled: list[_Section]) -> Parts:
+def _network(
+    vertices: _Section, extras: dict[str, np.ndarray], filled: list[_Section], options: ReadOptions
+) -> Parts:
     size, first_mode = _sizes(vertices)
     forms = {section.name.removesuffix("list") for section in filled}
     directed = bool(forms - {"edges"})
     several = Note("sections", "Summed {sections} sections of links.", sections=len(filled))
     blocks, notes = [], [several] if len(filled) > 1 else []
     for section in filled:
-        i, j, w = _links(section, size, first_mode)
+        i, j, w = _links(section, size, first_mode, options.decimal)
         blocks.append((i, j, w))
         if directed and not first_mode and section.name.startswith("edges"):
             notes.append(MIXED)
@@ -95,7 +97,7 @@ def _network(vertices: _Section, extras: dict[str, np.ndarray], filled: list[_Se
     return two_modes(undirected(parts) if directed else parts, np.arange(size) >= first_mode)
 
 
-def _sections(text: str) -> tuple[list[_Section], dict[str, np.ndarray]]:
+def _sections(text: str, decimal: str | None) -> tuple[list[_Section], dict[str, np.ndarray]]:
     """The network's sections, and the partitions and vectors of a project file."""
     sections = [_Section("network", [], 0)]
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -110,7 +112,7 @@ def _sections(text: str) -> tuple[list[_Section], dict[str, np.ndarray]]:
     for section in sections:
         if section.name in ("partition", "vector"):
             cells = [(n, cell) for n, line in section.lines for cell in line.split()]
-            extras[" ".join(section.heading) or section.name] = narrowed(_numbers(cells))
+            extras[" ".join(section.heading) or section.name] = narrowed(_numbers(cells, decimal))
         elif section.name not in (*_LINKS, "network", "vertices", "permutation", "cluster"):
             raise InputError(
                 f"Line {section.line} starts an unknown section, *{section.name[:40]}."
@@ -149,20 +151,22 @@ def _nodes(cells: list[tuple[int, str]], size: int) -> np.ndarray:
     return ids - 1
 
 
-def _numbers(cells: list[tuple[int, str]]) -> np.ndarray:
+def _numbers(cells: list[tuple[int, str]], decimal: str | None) -> np.ndarray:
     texts = [cell for _, cell in cells]
-    values = to_numbers(texts, decimal_mark(set(texts), None))
+    values = to_numbers(texts, decimal or decimal_mark(set(texts), None))
     for at in np.flatnonzero(~np.isfinite(values))[:1]:
         raise InputError(f"{cells[at][1][:40]!r} on line {cells[at][0]} is not a number.")
     return values
 
 
-def _links(section: _Section, size: int, first_mode: int) -> tuple[np.ndarray, ...]:
+def _links(
+    section: _Section, size: int, first_mode: int, decimal: str | None
+) -> tuple[np.ndarray, ...]:
     """Sources, targets and weights."""
     rows = [(n, line.split()) for n, line in section.lines]
     if section.name == "matrix":
         m, n = (first_mode, size - first_mode) if first_mode else (size, size)
-        values = _numbers([(line, cell) for line, row in rows for cell in row])
+        values = _numbers([(line, cell) for line, row in rows for cell in row], decimal)
         if len(values) != m * n:
             raise InputError(f"The matrix at line {section.line} needs {m} x {n} numbers.")
         i, j = np.nonzero(values.reshape(m, n))
@@ -173,7 +177,7 @@ def _links(section: _Section, size: int, first_mode: int) -> tuple[np.ndarray, .
         if len(row) < 2:
             raise InputError(f"Line {line} needs two vertices.")
     i, j = (_nodes([(n, row[k]) for n, row in rows], size) for k in (0, 1))
-    return i, j, _numbers([(n, _weight(row)) for n, row in rows])
+    return i, j, _numbers([(n, _weight(row)) for n, row in rows], decimal)
 
 
 def _weight(row: list[str]) -> str:

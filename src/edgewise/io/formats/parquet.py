@@ -2,7 +2,7 @@
 
 from edgewise.errors import InputError
 from edgewise.io.options import ReadOptions
-from edgewise.io.source import MAX_BYTES, Source, check_size, parsing
+from edgewise.io.source import MAX_BYTES, Source, check_size, once, parsing
 from edgewise.tables.frames import from_frame
 from edgewise.tables.table import Table
 
@@ -14,6 +14,11 @@ def recognises(source: Source) -> bool:
 
 
 def parse(source: Source, options: ReadOptions) -> Table:
+    return _table(source)
+
+
+@once
+def _table(source: Source) -> Table:
     try:
         import pyarrow
         import pyarrow.parquet

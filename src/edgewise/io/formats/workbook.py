@@ -12,7 +12,7 @@ from edgewise.errors import InputError
 from edgewise.io.formats import Choice
 from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet, column_number, parse_range
-from edgewise.io.source import MAX_CELLS, Source, check_size, open_zip, parsing
+from edgewise.io.source import MAX_CELLS, Source, check_size, once, open_zip, parsing
 from edgewise.tables.cells import is_number, is_word, spell
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -34,6 +34,15 @@ def recognises(source: Source) -> bool:
 
 
 def parse(source: Source, options: ReadOptions) -> Choice:
+    book, passed_over = _book(source)
+    members = {name: partial(_member, source, name) for name in book.sheet_names}
+    return Choice(
+        "sheet", "sheet", members, passed_over | ({} if options.sheet else _narrow(source))
+    )
+
+
+@once
+def _book(source: Source) -> tuple[Any, dict[str, str]]:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     passed_over = {}
@@ -41,16 +50,29 @@ def parse(source: Source, options: ReadOptions) -> Choice:
         _check_extent(source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for about in book.sheets_metadata:
-            sheet = partial(book.get_sheet_by_name, about.name, load_merged_cells=False)
             if about.visible != SheetVisibleEnum.Visible:
                 passed_over[about.name] = "hidden"
-            elif _ABOUT.fullmatch(about.name) or (not options.sheet and sheet().width < 2):
+            elif _ABOUT.fullmatch(about.name):
                 passed_over[about.name] = "no network there"
-    read = partial(_sheet, source, book, options.range)
-    return Choice("sheet", "sheet", {x: partial(read, x) for x in book.sheet_names}, passed_over)
+    return book, passed_over
 
 
-def _sheet(source: Source, book: Any, cells: str | None, name: str) -> Sheet:
+@once
+def _narrow(source: Source) -> dict[str, str]:
+    book, passed_over = _book(source)
+    with _calamine():
+        names = (x for x in book.sheet_names if x not in passed_over)
+        widths = {x: book.get_sheet_by_name(x, load_merged_cells=False).width for x in names}
+    return {name: "no network there" for name, width in widths.items() if width < 2}
+
+
+def _member(source: Source, name: str, options: ReadOptions) -> Sheet:
+    return _sheet(source, name, options.range)
+
+
+@once
+def _sheet(source: Source, name: str, cells: str | None) -> Sheet:
+    book = _book(source)[0]
     merges = "content.xml" not in source.zip_names  # calamine cannot tell those of ods
     with _calamine():
         _refuse_uncalculated(source, name, cells)
@@ -59,7 +81,9 @@ def _sheet(source: Source, book: Any, cells: str | None, name: str) -> Sheet:
     rows = [[spell(getattr(cell, "value", cell)) for cell in row] for row in values]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         first = rows[top] if top < len(rows) else []
-        if left < len(first) and is_word(first[left]) and any(map(is_number, first)):
+        below = rows[bottom + 1] if bottom + 1 < len(rows) else []
+        heading = any(map(is_number, below)) and not any(map(is_number, first))
+        if left < len(first) and is_word(first[left]) and not heading:
             for row in rows[top + 1 : bottom + 1]:  # a name that is merged down several lines
                 row[left] = first[left]
     if not rows:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, caution
 from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.vocabulary import means
@@ -21,22 +21,23 @@ def find_margins(
     efforts: list[list[int]] = [[], []]
     nodes = [np.ones(size, bool) for size in values.shape]
     suspects: list[tuple[int, int]] = []
-    notes = []
+    notes, namesakes = [], names[0][-1:] == names[1][-1:]
     for axis, what in enumerate(("row", "column")):
         effort = _named(words.EFFORT, names[axis], keep)
         totals = [k for k in _named(words.TOTAL, names[axis], keep) if k not in effort]
         if 2 * len(effort) <= len(names[axis]) and names[0] != names[1]:
-            _refuse_inner_effort(names[axis], effort, totals, what)
             nodes[axis][effort], efforts[axis] = False, effort
+            others = np.setdiff1d(np.flatnonzero(nodes[axis]), totals).tolist() if effort else []
+            for name in (names[axis][k] for k in effort if others and others[0] < k < others[-1]):
+                raise Doubt.of_node(name, f"{name!r} is named like effort, but is among the nodes.")
             text = "Left out {side} {name!r} as effort, not a node."
             notes += [caution("effort", text, side=what, name=names[axis][k]) for k in effort]
         last = len(names[axis]) - 1
-        if last >= 1 + (names[0][-1:] != names[1][-1:]) and _named(
-            words.PERHAPS_TOTAL, names[axis][last:], keep
-        ):
+        if last >= 2 - namesakes and _named(words.PERHAPS_TOTAL, names[axis][last:], keep):
             totals.append(last)
         suspects += [(axis, k) for k in totals]
-    if _ends_in_namesakes(values, *names, keep):
+    shared = namesakes and names[0] != names[1] and names[0][-1] not in keep
+    if shared and has_sums_on_both_edges(values):  # totals, in any language
         suspects = sorted({*suspects, *((axis, n - 1) for axis, n in enumerate(values.shape))})
     plain = [side.copy() for side in nodes]
     for axis, k in suspects:
@@ -52,35 +53,12 @@ def find_margins(
             nodes[axis][k] = False
             text = "Left out {side} {name!r}, which holds totals."
             notes.append(Note("totals", text, warning=not certain, side=what, name=name))
-        elif certain:
-            raise InputError(
-                f"The {what} {name!r} is named like a total, but is not the sum of the others. "
-                f"Give exclude={name!r} (--exclude), or keep={name!r} (--keep) if it is a node."
-            )
-    return nodes, efforts, notes + _doubts(values, names, nodes, keep)
+        elif certain and not (k < len(names[axis]) - 1 and name in names[1 - axis][:-1]):
+            raise Doubt.of_node(name, f"The {what} {name!r} is named like a total, but is not one.")
+    return nodes, efforts, notes + _heavy_nodes(values, names, nodes, keep)
 
 
-def _refuse_inner_effort(names: list[str], effort: list[int], totals: list[int], what: str) -> None:
-    """Effort stands before or after the nodes. Among them, it may be one with an odd name."""
-    others = sorted(set(range(len(names))) - {*effort, *totals})
-    for k in effort:
-        if others and others[0] < k < others[-1]:
-            raise InputError(
-                f"The {what} {names[k]!r} is named like sampling effort, but stands among the "
-                f"nodes. Give exclude={names[k]!r} (--exclude), or keep={names[k]!r} (--keep) if "
-                "it is a node."
-            )
-
-
-def _ends_in_namesakes(
-    values: np.ndarray, rows: list[str], columns: list[str], keep: Collection[str]
-) -> bool:
-    """A last row and column that share a name and hold sums are totals, in any language."""
-    shared = bool(rows) and rows[-1:] == columns[-1:] and rows[-1] not in keep
-    return shared and rows != columns and _has_sums_on_both_edges(values)
-
-
-def _doubts(
+def _heavy_nodes(
     values: np.ndarray,
     names: tuple[list[str], list[str]],
     nodes: list[np.ndarray],
@@ -105,16 +83,8 @@ def _doubts(
     return notes
 
 
-def refuse_bare_totals(values: np.ndarray) -> None:
-    """With no names to go by, sums along both far edges are too much for chance."""
-    if _has_sums_on_both_edges(values):
-        raise InputError(
-            "The last row and the last column are the sums of the others. Give the cells to read "
-            "as range= (--range), with or without them."
-        )
-
-
-def _has_sums_on_both_edges(values: np.ndarray) -> bool:
+def has_sums_on_both_edges(values: np.ndarray) -> bool:
+    """Even with no names to go by, that is too much for chance."""
     cells = np.nan_to_num(values, posinf=0)
     body = cells[:-1, :-1]
     if min(body.shape) < 2 or np.count_nonzero(body) < 4:

@@ -1,17 +1,14 @@
 """Match the rows of a matrix to its columns by name, and so find its kind."""
 
-import re
-
 import numpy as np
 from scipy import sparse
 
 from edgewise.convert import Parts, is_symmetric
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.notes import option
-from edgewise.tables.cells import counts_up, is_word
+from edgewise.tables.cells import are_placeholders, is_word
 from edgewise.tables.kind import make_symmetric
-from edgewise.tables.table import Names
-from edgewise.text import counted
+from edgewise.tables.table import Names, sharing
 
 _IN_ORDER = caution("matched_in_order", "Matched the columns to the rows in order, not by name.")
 
@@ -25,20 +22,13 @@ def same_nodes(rows: list[str], columns: list[str], kind: str | None) -> bool:
         return True
     alike = all(row.casefold() == column.casefold() for row, column in pairs)
     if alike and kind is None:
-        raise InputError(
-            "Rows and columns have the same names but for their case. Give kind='bipartite' "
-            "(--kind) if they are different nodes, else 'undirected' or 'directed'."
-        )
+        cause = "Rows and columns have the same names but for their case."
+        raise Doubt.of_kind(cause, "bipartite", "directed", "undirected")
     return alike
 
 
 def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name))
-
-
-def are_placeholders(names: list[str]) -> bool:
-    """Whether the names only count, as 0, 1, 2 and V1, V2, V3 do."""
-    return counts_up([re.sub("^[VX]", "", name) for name in names])
 
 
 def match_names(parts: Parts, kind: str | None, *, numbered_rows: bool) -> None:
@@ -64,8 +54,8 @@ def match_names(parts: Parts, kind: str | None, *, numbered_rows: bool) -> None:
         _square_by_name(parts)
     elif kind and square:
         raise InputError(
-            "Rows and columns share no name. Give kind='bipartite' (--kind) if they are different "
-            "nodes. If not, name them alike, or choose the numbers alone with range= (--range)."
+            f"Rows and columns share no name. Give {option('kind', 'bipartite')} if they differ. "
+            f"If not, name them alike, or choose the numbers alone with {option('range')}."
         )
     elif not kind:
         _two_sides(parts, set() if numbered_rows else shared)
@@ -82,11 +72,8 @@ def _two_sides(parts: Parts, shared: set[str]) -> None:
     m, n = parts.matrix.shape
     words = set(filter(is_word, shared))
     if 2 * len(words) > min(m, n) or (m == n and shared != words):
-        raise InputError(
-            f"Rows and columns share {counted(len(shared), 'name')}, such as {min(shared)!r}, but "
-            "not all. Give kind='directed' (--kind) to match them by name, or kind='bipartite' if "
-            "they are different nodes."
-        )
+        cause = f"Rows and columns share some names, such as {min(shared)!r}, but are not alike."
+        raise Doubt.of_kind(cause, "directed", "bipartite", ask=True)
     if shared:
         text = "Rows and columns are different nodes, even {names:4}; {how} would match them."
         how = option("kind", "directed")
@@ -97,7 +84,11 @@ def _two_sides(parts: Parts, shared: set[str]) -> None:
 def _places(names: list[str], wanted: list[str]) -> np.ndarray:
     place = {name: k for k, name in enumerate(names)}
     if len(place) < len(names) or len(set(wanted)) < len(wanted):
-        raise InputError("Rows and columns cannot be matched by name, since some share a name.")
+        twice = Names(x[0] for side in (names, wanted) for x in sharing(side, side))
+        raise InputError(
+            f"Rows and columns cannot be matched, since {twice:3} name several. Give each node its "
+            f"own name, or {option('kind', 'bipartite')} to keep the two sides apart."
+        )
     return np.array([place[name] for name in wanted], int)
 
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edgewise.convert import Parts
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import counts_up, is_infinite, is_word, narrowed, whole_ids
 from edgewise.tables.groups import Group, split, with_headings
 from edgewise.tables.kind import MIRRORED, settle_kind
 from edgewise.tables.matrix.labels import has_serial_row, label_columns, weight_columns
-from edgewise.tables.matrix.margins import find_margins, refuse_bare_totals
+from edgewise.tables.matrix.margins import find_margins, has_sums_on_both_edges
 from edgewise.tables.matrix.names import match_names, same_nodes
 from edgewise.tables.nodes import with_effort
 from edgewise.tables.options import TableOptions
@@ -70,7 +70,7 @@ def read_matrix(
     free = [k for k in table.used if k not in by + aside + dated]
     if not free:
         raise InputError("No column of weights is left.")
-    labels = label_columns(table, options, free)
+    labels = label_columns(table, options, free, by + dated)
     names = table.joined(labels).as_names().cells() if labels else []
     taken = {*names, *table.header} if table.header else set(names)
     placed = {k: x for x in options.exclude if x not in taken for k in free if str(k + 1) == x}
@@ -78,8 +78,7 @@ def read_matrix(
     columns = weight_columns(table, options, free, labels, set(names))
     gone = _excluded_rows(table, options, names, [*filter(table.heading, aside), *placed])
     if table.header and labels and len(columns) > 1 and has_serial_row(table, columns):
-        text = "Left out {line}, which numbers the columns."
-        table.notes.append(caution("lines_skipped", text, line=table.line(0)))
+        table.warn("lines_skipped", "Left out {at}, which numbers the columns.", at=table.line(0))
         columns, gone = columns[1:], gone | {0}
     others = sorted(set(table.used) - {*labels, *by, *dated, *columns})
     if others:
@@ -133,8 +132,7 @@ def _column_names(table: Table, columns: list[int], row_names: list[str]) -> lis
     joinable = set(names).isdisjoint(row_names) and table.separator != " "
     full = [x for x in table.upper_headers if joinable and all(x[k] for k in columns)]
     if unused := [" ".join(filter(None, x)) for x in table.upper_headers if x not in full]:
-        text = "Did not use the upper headings {cells:3}."
-        table.notes.append(caution("lines_skipped", text, cells=Names(unused)))
+        table.warn("lines_skipped", "Did not use the upper headings {text:3}.", text=Names(unused))
     return [
         " ".join([*(x[k] for x in full), name]) if full and not means(words.TOTAL, name) else name
         for k, name in zip(columns, names, strict=True)
@@ -161,8 +159,10 @@ def _without_margins(block: _Block, options: TableOptions) -> _Block:
             f"{place.capitalize()} has no name, though others have. Name it, or leave it out with "
             f"{option('range')} or {option('exclude')}."
         )
-    if not (rows or columns or table.ranged):
-        refuse_bare_totals(block.values)
+    if not (rows or columns or table.ranged) and has_sums_on_both_edges(block.values):
+        first, *last = (table.address(block.rows[k], block.columns[k]) for k in (0, -2, -1))
+        cause = "The last row and the last column are the sums of the others."
+        raise Doubt(cause, *({"range": f"{first}:{corner}"} for corner in last), ask=True)
     return block
 
 
@@ -259,10 +259,8 @@ def _fill_triangle(
     for empty in (upper, upper.T) if len(values) > 1 else ():
         if gaps[empty].all() and not gaps[empty.T].any() and kind != "directed":
             if kind is None and len(np.unique(values.diagonal())) > 1 and not named:
-                raise InputError(
-                    "Only one triangle is filled, and its diagonal may have been left out. Add "
-                    "the diagonal, or give kind='undirected' (--kind) if it is there."
-                )
+                cause = "Only one triangle is filled. Add its diagonal, if that was left out."
+                raise Doubt.of_kind(cause, "undirected", ask=True)
             values, kind = np.where(empty, values.T, values), "undirected"
             notes.append(MIRRORED)
     if gaps.diagonal().all() and (kind or named or np.isnan(values).sum() == len(values)):
@@ -282,11 +280,9 @@ def _without_gaps(
         blank = np.array([block.table.columns[k].blank[block.rows] for k in block.columns]).T
         for i, j in np.argwhere(gaps & ~blank if block.values.all() else gaps)[:1]:
             what = repr(block.cell(i, j)) if block.cell(i, j) else "blank, while others hold 0"
-            raise InputError(
-                f"The cell in {block.place(i, j)} is {what}. If that means no link, give "
-                "missing='zero' (--missing zero); else leave it out with exclude= (--exclude) "
-                "or range= (--range)."
-            )
+            cause = f"The cell in {block.place(i, j)} is {what}."
+            hint = f"That makes it no link. {option('exclude')} would leave its node out instead."
+            raise Doubt(cause, {"missing": "zero"}, ask=True, hint=hint)
     text = "Read {cells:# blank or missing cell} as 0."
     notes.append(Note("missing_as_zero", text, warning=not options.missing, cells=int(gaps.sum())))
     return np.nan_to_num(values)

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.notes import Note
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import NO_NAME, as_weights, is_word
 from edgewise.tables.groups import Group, with_headings
 from edgewise.tables.options import TableOptions
+from edgewise.tables.records.ends import choose_ends
 from edgewise.tables.records.links import Links, check_first_line, encode, networks_of
 from edgewise.tables.records.lists import refuse_lists_in_cells
-from edgewise.tables.records.roles import choose_ends, choose_weight
+from edgewise.tables.records.weight import choose_weight
 from edgewise.tables.table import Declaration, Names, Table
 from edgewise.tables.vocabulary import means
 
@@ -24,7 +25,7 @@ def read_edges(table: Table, options: TableOptions, by: list[int], aside: list[i
     free = [k for k in table.used if k not in by + aside + table.find(options.survey)]
     ends = choose_ends(table, free, options)
     free = [k for k in free if k not in ends[0] + ends[1]]
-    weight = choose_weight(table, free, max(ends[1]), options)
+    weight = choose_weight(table, free, ends, options)
     others = [k for k in free + aside if k != weight]
     table = _without_total(_without_repeated_header(table, ends), ends)
     links = _links(table, ends, weight, options)
@@ -56,32 +57,30 @@ def _without_total(table: Table, ends: list[list[int]]) -> Table:
         return table
     if any(column.holds(names)[:-1].any() for column in columns):
         return table
-    table.notes.append(caution("totals", "Left out {line}, a total.", line=table.line(-1)))
+    table.warn("totals", "Left out {line}, which holds a total.", line=table.line(-1))
     return table.take(slice(-1))
 
 
 def _links(table: Table, ends: list[list[int]], weight: int | None, options: TableOptions) -> Links:
     columns = [table.joined(end) for end in ends]
+    for x in (x for x in columns if x.values.dtype.kind == "f" and not x.verbatim):
+        if (np.abs(x.values) >= 2**53).any():
+            raise InputError("Some ids are too long for floats to hold. Keep them as text.")
     codes, labels = encode(columns)
     linked = np.ones(len(table), bool)
     odd = {*NO_NAME, *_SUBTOTALS}.intersection(labels or ()) - set(options.keep)
     for name in sorted(odd & _SUBTOTALS - set(options.exclude)) if weight is not None else ():
         if any(column.holds({name}).any() for column in columns):
-            raise InputError(
-                f"Some records name {name!r}, as subtotals do. Give exclude={name!r} (--exclude), "
-                f"or keep={name!r} (--keep) if it is a node."
-            )
+            raise Doubt.of_node(name, f"Some records name {name!r}, as subtotals do.")
     if labels and not options.layout:
         refuse_lists_in_cells(labels)
     for k, column in enumerate(columns if odd else ()):
         absent = column.holds(odd - _SUBTOTALS - set(options.exclude))
         if absent.any() and options.missing is None:
             name, place = column.cells(absent)[0], table.place(int(absent.argmax()), ends[k][0])
-            other = f"keep={name!r} (--keep) if it is a node" if name else "fill it in"
-            raise InputError(
-                f"The name in {place} is {repr(name) if name else 'blank'}. Give missing='zero' "
-                f"(--missing zero) if such a record is no link, or {other}."
-            )
+            cause = f"The name in {place} is {repr(name) if name else 'blank'}."
+            ways = [{"missing": "zero"}, {"keep": name}][: 1 + bool(name)]
+            raise Doubt(cause, *ways, ask=True, step=2, hint="A missing name makes no link.")
         codes[k], linked = np.where(absent, -1, codes[k]), linked & ~absent
     if not linked.all():
         text = "Made no link of {records:# record} with a blank name or NA."
@@ -133,4 +132,5 @@ def _with_kind_of_headings(table: Table, ends: list[list[int]], others: list[int
         values = {cell.lower() for cell in table.columns[k].distinct()}
         if values in ({"directed"}, {"undirected"}):
             return replace(declared, kind=values.pop())
-    return declared
+    directed = any(table.means(words.DIRECTED, end[0]) for end in ends)
+    return replace(declared, if_open="directed") if directed else declared

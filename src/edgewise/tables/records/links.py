@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from itertools import chain, product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from edgewise.convert import Parts, Surveys, from_surveyed, is_symmetric, summed
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, caution
 from edgewise.notes import Note
 from edgewise.tables import vocabulary as words
 from edgewise.tables.groups import Group, split
@@ -120,11 +120,8 @@ def from_links(
             kind = "undirected"
             notes.append(taken_as(kind, "every link is listed in both directions"))
         elif kind is None:
-            raise InputError(
-                "Some ids occur at both ends of links, which leaves the kind open. Give "
-                "kind='undirected' or 'directed' (--kind), or kind='bipartite' if the two columns "
-                "number different things."
-            )
+            kind = declared.if_open or _doubt_kind(matrix, i, j, links.labels is not None)
+            notes.append(taken_as(kind, "the headings speak of a direction"))
     if rows.dtype == columns.dtype == object:
         notes += _lookalikes(rows) + (_lookalikes(columns) if kind == "bipartite" else [])
     if surveys:
@@ -132,6 +129,17 @@ def from_links(
         records = Surveys(tuple(surveys.labels or ()), surveys.values, i, j, weights)
         parts = from_surveyed(records, shape, kind, each_once)
     return Parts(parts.matrix, kind, rows, columns, {}, notes + parts.notes, parts.surveys)
+
+
+def _doubt_kind(matrix: Any, i: np.ndarray, j: np.ndarray, named: bool) -> NoReturn:
+    """Links listed both ways suggest directions; few names at both ends suggest two modes."""
+    sources, targets = (np.bincount(end, minlength=matrix.shape[0]) > 0 for end in (i, j))
+    shared = (sources & targets).sum() / max(min(sources.sum(), targets.sum()), 1)
+    mutual = matrix.multiply(matrix.T).nnz > np.count_nonzero(matrix.diagonal())
+    kinds = ["directed", "undirected"][:: 1 if mutual else -1]
+    if not (named and mutual and shared > 0.5):
+        kinds.insert(0 if shared < 0.1 else 2, "bipartite")
+    raise Doubt.of_kind("Some names are at both ends of links, which leaves the kind open.", *kinds)
 
 
 def _lookalikes(names: np.ndarray) -> list[Note]:
@@ -182,9 +190,7 @@ def _by_id(ends: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
 
 def _by_name(ends: list[np.ndarray], labels: list[str]) -> tuple[list[np.ndarray], np.ndarray]:
     stop = len(ends) * len(ends[0])
-    first = np.full(
-        len(labels) + 1, stop, np.min_scalar_type(stop)
-    )  # the last place takes the code -1
+    first = np.full(len(labels) + 1, stop, np.min_scalar_type(stop))  # the last is for the code -1
     for k, end in enumerate(ends):
         np.minimum.at(first, end, np.arange(k, stop, len(ends), dtype=first.dtype))
     present = np.flatnonzero(first[:-1] < stop)
@@ -209,10 +215,8 @@ def check_first_line(table: Table, columns: list[int], links: Links) -> None:
     if first[1:] == [str(len(table) - 1)] and len(table) > 10:
         nodes = np.union1d(links.sources[1:], links.targets[1:])
         if first[0] == str(len(nodes)):
-            raise InputError(
-                f"The first line ({listed(first)}) could count the nodes and links, or be a link. "
-                "Give header=True (--header) to skip it, or header=False (--no-header)."
-            )
+            cause = f"The first line ({listed(first)}) could count the nodes and links, or be one."
+            raise Doubt.of_header(cause)
     if len(table.text_among(table.used)) < len(table.used):
         return
     names = {cell for k in columns for cell in table.columns[k].cells(slice(later))} - {""}
@@ -220,7 +224,4 @@ def check_first_line(table: Table, columns: list[int], links: Links) -> None:
         return
     if all(len(a) == len(b) == 1 or a[-1:].isdigit() for a, b in zip(first, second, strict=True)):
         return
-    raise InputError(
-        f"Is the first line ({listed(first)}) a header or a link? Give header=True (--header) or "
-        "header=False (--no-header)."
-    )
+    raise Doubt.of_header(f"The first line ({listed(first)}) could be a header or a link.")

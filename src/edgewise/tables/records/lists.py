@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from edgewise.errors import InputError, caution
+from edgewise.errors import Doubt, InputError, caution
 from edgewise.notes import Note, option
 from edgewise.tables.cells import NO_NAME
 from edgewise.tables.groups import Group
@@ -47,12 +47,14 @@ def read_lists(table: Table, options: TableOptions, by: list[int], aside: list[i
     if names_of := table.titles(others):
         text = "Did not use {names:60}."
         table.notes.append(Note("unused", text, warning=not options.columns, names=names_of))
+    if len(names) < len(np.unique(table.lines)) and not (by or dated):
+        table.warn("pooled", "Merged the lines that start with one name.")
     kind = options.kind_as_listed
     one_mode = kind != "bipartite" and (kind or np.isin(targets, heads).any())
     strangers = Column(targets[targets >= 0], links.labels).distinct() if one_mode else []
     if strangers := [name for name in strangers if name not in names]:
         text = "Some partners have no line of their own: {names}."
-        table.notes.append(caution("strangers", text, names=Names(strangers)))
+        table.warn("strangers", text, names=Names(strangers))
     return networks_of(links, table, options, by, others, others, rows)
 
 
@@ -80,7 +82,5 @@ def refuse_lists_in_cells(labels: list[str]) -> None:
         names, marked = set(labels), [label for label in labels if mark in label]
         lists = [x for x in marked if sum(part.strip() in names for part in x.split(mark)) > 1]
         if 2 * len(lists) > len(marked):
-            raise InputError(
-                f"{lists[0][:60]!r} could list several partners. Give layout='lists' (--layout "
-                "lists), or layout='edges' if it is one name."
-            )
+            cause = f"{lists[0][:60]!r} could be one name, or list several partners."
+            raise Doubt(cause, {"layout": "lists"}, {"layout": "edges"}, ask=True)
