@@ -1,4 +1,8 @@
+import io
+import ntpath
+import os
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +11,7 @@ import pytest
 import edgewise as ew
 from edgewise import InputError
 from edgewise.cli.inputs import read_study
+from edgewise.io.source import load
 
 WEB = ",x,y,z\na,1,0,2\nb,0,3,0\n"
 
@@ -124,3 +129,11 @@ def test_a_note_that_many_networks_share_is_printed_once(saved, capsys):
     read_study([str(saved("\n".join(["site,plant,x,y,z", *rows])))], None, "site")
     (line,) = (x for x in capsys.readouterr().err.splitlines() if "no link" in x)
     assert "Kept 1 to 2 columns" in line
+
+
+def test_files_of_one_name_on_two_drives(monkeypatch):
+    windows = SimpleNamespace(path=ntpath, PathLike=os.PathLike, fspath=os.fspath)
+    monkeypatch.setattr("edgewise.io.many.os", windows)
+    monkeypatch.setattr("edgewise.io.many.load", lambda path, _: load(io.StringIO(WEB), None))
+    assert list(ew.read_many(["C:/a/web.csv", "D:/a/web.csv"])) == ["C:/a/web.csv", "D:/a/web.csv"]
+    assert list(ew.read_many(["C:/a/web.csv", "c:/b/web.csv"])) == ["a/web.csv", "b/web.csv"]

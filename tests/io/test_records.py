@@ -22,6 +22,7 @@ LONG = "rose,Apis,2\nsage,Apis,1\nsage,Osmia,4\nrose,Apis,3\n"
         "to,weight,from\nApis,5,rose\nApis,1,sage\nOsmia,4,sage",
         "date,plant,bee,count,year\n" + "".join(f"2020-01-05,{x},2020\n" for x in LONG.split()),
         "rose;Apis;5,0\nsage;Apis;1\nsage;Osmia;4,00",
+        '"V1","V2"\n' + "rose,Apis\n" * 5 + "sage,Apis\n" + "sage,Osmia\n" * 4,
         "plant,bee\n" + "rose,Apis\n" * 5 + "sage,Apis\n" + "sage,Osmia\n" * 4,
         "rose Apis {'weight': 5}\nsage Apis {}\nsage Osmia {'weight': 4, 'colour': 'red'}",
     ],

@@ -12,7 +12,7 @@ from scipy.io import mmread
 
 import edgewise as ew
 from edgewise import InputError
-from edgewise.io.writing import csv_text, whole_file
+from edgewise.io.writing import check_target, csv_text, whole_file
 
 AWKWARD = [
     "",
@@ -139,3 +139,33 @@ def test_no_cell_is_a_formula(tmp_path):
         cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row if cell != "-0.5"]
         assert not [cell for cell in cells if cell.strip().startswith(tuple("=+-@"))]
     assert table.splitlines()[1] == "'=1+1,-0.5"
+
+
+@pytest.mark.parametrize("name", ["csv", "csv.gz", "tsv", "txt"])
+def test_files_with_surveys_of_the_second_release_still_open(name):
+    net = ew.read(Path(__file__).parent / "data" / "written-v2" / f"surveyed.{name}")
+    names = {"row_names": ["Rosa, wild", "Sälvia #2", "=1+1"], "column_names": ["007", "NA"]}
+    assert_same(net, ew.Network([[4, 0], [0, 1.5], [0, 0]], **names))
+    assert (net.n_surveys, sorted(net.surveys.survey)) == (3, [0, 0, 1])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "txt", "mtx", "graphml"])
+@given(sides=st.tuples(NAME, NAME))
+def test_the_side_names_come_back(tmp_path_factory, suffix, sides):
+    web = ew.Network([[1, 2]], row_names="a", column_names="xy", side_names=sides)
+    path = tmp_path_factory.getbasetemp() / f"sides.{suffix}"
+    ew.write(ew.Network.from_surveys([web]) if suffix == "csv" else web, path, overwrite=True)
+    assert ew.read(path).side_names == sides
+
+
+def test_a_folder_that_refuses_files_is_tried_once(tmp_path, monkeypatch):
+    tried = []
+
+    def refuse(path, *mode):
+        tried.append(path)
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("builtins.open", refuse)
+    with pytest.raises(InputError, match="Permission denied"):
+        check_target(tmp_path / "a.csv")
+    assert len(tried) == 1

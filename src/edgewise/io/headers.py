@@ -1,5 +1,6 @@
 """Find the table in a sheet: its header and body, among titles and footnotes."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,13 +10,14 @@ from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
-from edgewise.tables.cells import is_number, is_word
+from edgewise.tables.cells import are_placeholders, is_number, is_word
 from edgewise.tables.table import Column, Names, Table, listed
 from edgewise.tables.vocabulary import means
 from edgewise.text import counted
 
 HEAD_ROWS = 30
 """The header must come within this many rows that hold anything."""
+_LONGEST_LONE_LINE = 10_000
 Rows = list[list[str]]
 
 
@@ -26,6 +28,11 @@ def find_table(sheet: Sheet, options: ReadOptions, by: str | None = None) -> Tab
     if not kept:
         raise InputError("There are no data, only comments or blank cells.")
     top = [sheet.rows[k] for k in kept]
+    if len(top) == 1 and len(top[0]) > _LONGEST_LONE_LINE and not options.layout:
+        raise InputError(
+            f"The file is one line of {len(top[0]):,} cells. Were its line ends lost? If it is a "
+            f"matrix of one row, give {option('layout', 'matrix')}."
+        )
     lengths = Counter(map(len, top))
     usual = max(lengths, key=lambda n: (lengths[n], n == len(top[-1]), n))
     asked = (options.rows, options.columns, options.weight, options.survey, by)
@@ -145,6 +152,8 @@ def _is_header(row: list[str], below: Rows, usual: int) -> bool:
     named = row[:-1] if stacked else row
     if sum(map(words.names_an_end, named)) >= 2 and not any(map(is_number, named)):
         return not _recurs(named, below)
+    if row[0] in ("V1", "X1") and len(row) > 1 and are_placeholders(row):  # by R
+        return not any(re.fullmatch(r"[VX]\d+", cell) for other in below for cell in other)
     if row == ["0", "1", "2"][: len(row)] and len(below) > 2 and all(map(is_word, labels)):
         return True
     if not row[0] and (any(map(is_word, rest + labels)) or any("0" in other for other in below)):

@@ -41,15 +41,18 @@ def choose_layout(table: Table, options: TableOptions, by: list[int], aside: lis
         return "matrix"
     if _headings_name_ends(table, body, text):
         return "edges"
-    unknown = _unexplained(table, [k for k in body if k not in table.find(options.rows)])
-    if options.rows:
-        return "matrix" if len(unknown) > bool({*text} - {*table.find(options.rows)}) else "edges"
+    rows = table.find(options.rows)
+    unknown = _unexplained(table, [k for k in body if k not in rows])
+    if rows:
+        return "matrix" if len(unknown) > bool({*text} - {*rows}) else "edges"
     if not (lists := _list_ways(table, body)):
         layout = _with_names(table, body, text, by) if text else _of_numbers(table, body, options)
         if layout:
             return layout
     gapped = sum(not table.columns[k].numbers().all() for k in unknown[:50])
-    edges = end_ways(table, text if gapped > 10 and len(text) > 1 else body) or [{"layout": "edges"}]
+    edges = end_ways(table, text if gapped > 10 and len(text) > 1 else body) or [
+        {"layout": "edges"}
+    ]
     matrix = row_ways(table, by, text) if len(unknown) > 1 else []
     matrix += [{"layout": "matrix"}] if len(text) < 2 else []
     headed = table.header and unknown == body and len(body) > 2
@@ -57,7 +60,9 @@ def choose_layout(table: Table, options: TableOptions, by: list[int], aside: lis
     first, second = (matrix, edges) if likelier else (edges, matrix)
     which = f"columns {table.titles(body):20}" if table.header else f"{len(body):,} columns"
     ways = (*lists, *first[:1], *second[:1], *first[1:], *second[1:])
-    raise Doubt(f"The {which} leave the layout open.", *ways, ask=len(text) > 2, step=1 + bool(lists))
+    raise Doubt(
+        f"The {which} leave the layout open.", *ways, ask=len(text) > 2, step=1 + bool(lists)
+    )
 
 
 def _unexplained(table: Table, columns: list[int]) -> list[int]:
@@ -106,7 +111,7 @@ def _list_ways(table: Table, body: list[int]) -> list[Way]:
         way["columns"] = "+".join(table.titles(series))
     if table.is_key(body[:1]):
         return [way]
-    splits = table.splitting(body[0], [k for k in body if k not in series]) if series else []
+    splits = table.splitting(body[0], sorted({*body} - {*series})) if series else []
     return [x for k in splits for x in (way | {"by": table.title(k)}, way)]
 
 

@@ -53,9 +53,8 @@ def surveys_in(table: Table, rows: Any, options: TableOptions, notes: list[Note]
 def offer_surveys(table: Table, options: TableOptions, unused: list[int]) -> list[Note]:
     """A note on the likeliest column of surveys, once it was tried. A day needs its month."""
     unused = [] if options.survey else [k for k in unused if not table.columns[k].blank.all()]
-    dated = [
-        k for k in table.text_among(unused) if all(map(_DATE.match, table.columns[k].sample()))
-    ]
+    cells = {k: {*table.columns[k].sample()} - NO_NAME for k in table.text_among(unused)}
+    dated = [k for k, own in cells.items() if own and all(map(_DATE.match, own))]
     calendar = [k for unit in ("year", "month") for k in unused if table.heading(k).lower() == unit]
     headed = [[*calendar, k] for k in unused if table.means(words.SURVEY, k)]
     for columns in [[k] for k in dated] + headed:

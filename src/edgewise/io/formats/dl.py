@@ -52,7 +52,7 @@ def parse(source: Source, options: ReadOptions) -> Choice:
 
 
 def _blocks(text: str) -> list[str]:
-    return re.split(r"(?m)^\s*[!|]\s*$", text)
+    return re.split(r"(?m)^[ \t]*[!|][ \t]*$", text)
 
 
 def _tokens(text: str) -> list[str]:

@@ -25,7 +25,7 @@ SUFFIXES = (".rds", ".rda", ".rdata")
 
 _EXPORTS = {
     "igraph": 'igraph::write_graph(x, "x.graphml", "graphml")',
-    "network": 'write.csv(network::as.sociomatrix(x), "x.csv")',
+    "network": 'write.csv(network::as.sociomatrix(x), "x.csv"), with attrname for any weights',
     "": 'write.csv(as.matrix(x), "x.csv")',
 }
 
@@ -42,7 +42,12 @@ class _Object(NamedTuple):
 
 
 def recognises(source: Source) -> bool:
-    return bool(re.match(rb"RD[XAB][23]\r?\n|X\n\0\0\0[\x02\x03]|B\n[\x02\x03]\0\0\0", source.data))
+    return bool(
+        re.match(
+            rb"RD[XAB][23]\r?\n|A\r?\n[23]\r?\n|X\n\0\0\0[\x02\x03]|B\n[\x02\x03]\0\0\0",
+            source.data,
+        )
+    )
 
 
 def parse(source: Source, options: ReadOptions) -> Choice:

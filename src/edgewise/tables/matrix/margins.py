@@ -24,8 +24,8 @@ def find_margins(
     notes, namesakes = [], names[0][-1:] == names[1][-1:]
     for axis, what in enumerate(("row", "column")):
         effort = _named(words.EFFORT, names[axis], keep)
-        totals = [k for k in _named(words.TOTAL, names[axis], keep) if k not in effort]
-        if 2 * len(effort) <= len(names[axis]) and names[0] != names[1]:
+        totals = sorted({*_named(words.TOTAL, names[axis], keep)} - {*effort})
+        if 2 * len(effort) <= min(len(names[axis]), 100) and names[0] != names[1]:
             nodes[axis][effort], efforts[axis] = False, effort
             others = np.setdiff1d(np.flatnonzero(nodes[axis]), totals).tolist() if effort else []
             for name in (names[axis][k] for k in effort if others and others[0] < k < others[-1]):

@@ -22,7 +22,7 @@ _SUBTOTALS = {"Total", "TOTAL", "Subtotal"}
 
 def read_edges(table: Table, options: TableOptions, by: list[int], aside: list[int]) -> list[Group]:
     """The network in the table, or one for each value in the columns ``by``."""
-    free = [k for k in table.used if k not in by + aside + table.find(options.survey)]
+    free = sorted({*table.used} - {*by, *aside, *table.find(options.survey)})
     ends = choose_ends(table, free, options)
     free = [k for k in free if k not in ends[0] + ends[1]]
     weight = choose_weight(table, free, ends, options)

@@ -59,7 +59,7 @@ def networks_of(
     """
     declared, notes = table.declared, table.notes + offer_surveys(table, options, unused)
     kind = options.kind if declared.kind == "undirected" else options.kind_as_listed
-    effort = [k for k in unused if words.means(words.EFFORT, table.heading(k))]
+    effort = [k for k in unused if table.means(words.EFFORT, k)][:20]
 
     def build(members: Any) -> Parts:
         mine = members if rows is None or not by else np.isin(rows, members)

@@ -25,7 +25,7 @@ def choose_weight(
         return found[0]
     if table.declared.positional:
         return free[0]
-    numeric = [k for k in free if _holds_numbers(table.columns[k])]
+    numeric = [k for k in free if _holds_numbers(table.columns[k])][:500]
     headed = [k for k in free if table.means(words.WEIGHT, k) and (k in numeric or len(free) == 1)]
     headed = [k for k in headed if table.heading(k).lower() == "weight"] or headed
     if len(headed) == 1 and not _is_trait(table, headed[0], ends, chance=1e-4):
