@@ -10,7 +10,7 @@ from edgewise.io.options import ReadOptions
 from edgewise.io.sheet import Sheet
 from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
-from edgewise.tables.cells import are_placeholders, is_number, is_word
+from edgewise.tables.cells import is_number, is_word
 from edgewise.tables.table import Column, Names, Table, listed
 from edgewise.tables.vocabulary import means
 from edgewise.text import counted
@@ -152,7 +152,7 @@ def _is_header(row: list[str], below: Rows, usual: int) -> bool:
     named = row[:-1] if stacked else row
     if sum(map(words.names_an_end, named)) >= 2 and not any(map(is_number, named)):
         return not _recurs(named, below)
-    if row[0] in ("V1", "X1") and len(row) > 1 and are_placeholders(row):  # by R
+    if row[:2] in (["V1", "V2"], ["X1", "X2"]):  # by R
         return not any(re.fullmatch(r"[VX]\d+", cell) for other in below for cell in other)
     if row == ["0", "1", "2"][: len(row)] and len(below) > 2 and all(map(is_word, labels)):
         return True

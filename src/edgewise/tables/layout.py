@@ -49,7 +49,7 @@ def choose_layout(table: Table, options: TableOptions, by: list[int], aside: lis
         layout = _with_names(table, body, text, by) if text else _of_numbers(table, body, options)
         if layout:
             return layout
-    gapped = sum(not table.columns[k].numbers().all() for k in unknown[:50])
+    gapped = sum(np.mean(table.columns[k].numbers() > 0) < 0.9 for k in unknown[:50])
     edges = end_ways(table, text if gapped > 10 and len(text) > 1 else body) or [
         {"layout": "edges"}
     ]

@@ -60,10 +60,10 @@ def offer_surveys(table: Table, options: TableOptions, unused: list[int]) -> lis
     for columns in [[k] for k in dated] + headed:
         if 1 < table.count(columns) <= _MOST_OFFERED:
             name, text = "+".join(table.titles(columns)), "Summed over column {column!r}. "
-            seen = (np.maximum.accumulate(table.columns[k].codes) for k in columns)
-            firsts = np.flatnonzero(sum(np.diff(x, prepend=-1) for x in seen))
+            rows = np.zeros(table.count(columns), int)  # one for each survey
+            rows[table.codes(columns)] = np.arange(len(table))
             try:
-                surveys_in(table, firsts, replace(options, survey=name), [])
+                surveys_in(table, rows, replace(options, survey=name), [])
             except InputError as error:
                 return [caution("surveys_unusable", text + "{why}", column=name, why=str(error))]
             text += "For intervals over surveys, give {how}."

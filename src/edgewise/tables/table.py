@@ -104,7 +104,8 @@ class Column:
         """Whether its numbers are whole, and none is written with a comma."""
         values = self.numbers()
         marked = any("," in x and is_number(x) for x in self.labels or ())
-        return not marked and np.array_equal(values, values.round(), equal_nan=True)
+        whole = values.dtype.kind != "f" or np.array_equal(values, values.round(), equal_nan=True)
+        return whole and not marked
 
     @cached_property
     def may_be_ids(self) -> bool:
@@ -257,23 +258,25 @@ class Table:
         rows = zip(*(self.columns[k].as_names().cells() for k in columns), strict=True)
         return Column.of(np.array([row[0] and " ".join(filter(None, row)) for row in rows], object))
 
-    def count(self, columns: Sequence[int]) -> int:
-        """How many different rows these columns hold."""
+    def codes(self, columns: Sequence[int]) -> np.ndarray:
+        """The different rows that these columns hold, numbered from 0."""
         codes = self.columns[columns[0]].codes
         for k in columns[1:]:
             codes = _numbered(codes * len(self) + self.columns[k].codes)
-        return int(codes.max(initial=-1)) + 1
+        return codes
+
+    def count(self, columns: Sequence[int]) -> int:
+        return int(self.codes(columns).max(initial=-1)) + 1
 
     def is_key(self, columns: Sequence[int]) -> bool:
         return self.count(columns) == len(self)
 
     def determines(self, a: int, b: int) -> bool:
         """Whether ``b`` has one value for each of ``a``. The first rows mostly show it has not."""
-        keys, values = (self.columns[k].values[:_SAMPLED_ROWS] for k in (a, b))
-        keys, values = _numbered(keys), _numbered(values)
-        last = np.zeros(len(keys), int)
-        last[keys] = values
-        return (last[keys] == values).all() and self.count([a, b]) == self.count([a])
+        head = (np.nan_to_num(self.columns[k].values[:_SAMPLED_ROWS]) for k in (a, b))
+        seen: dict[Any, Any] = {}
+        agree = all(seen.setdefault(key, x) == x for key, x in zip(*head, strict=True))
+        return agree and self.count([a, b]) == self.count([a])
 
     def overlap(self, a: int, b: int) -> float:
         """The share of names that two columns have in common, if they are more than a few."""
