@@ -59,6 +59,10 @@ def test_a_pair_listed_both_ways_is_one_link(read, links):
     assert "differ" in " ".join(uneven.notes)
 
 
+def test_a_name_that_holds_a_nul(read):
+    assert read('[["A\\u0000b", "x", 1], ["c", "Y", 2], ["C", "x", 4]]').total_weight == 7
+
+
 def test_names_that_look_the_same(read):
     net = read("plant,bee\nZoe\u0308,a\u00a0b\nZoë,a b\nZOË,a b")
     assert (net.row_names, net.column_names) == (("Zoë", "ZOË"), ("a b",))

@@ -29,6 +29,7 @@ from edgewise.tables.table import Column, Declaration, Names
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist", ".el", ".adjlist")
 
+_NUMBERS = {np.dtype(np.int64): "integer", np.dtype(np.float64): "floating"}
 _SEPARATORS = "\t;|,"
 _MARKED = re.compile(rb'(?:\A|\n)([ \t]*(?:[#%]|//\s|```|"# )[^\n]*)')
 _COMMENT = re.compile(r'\s*(?:[#%]+(?: |$)|##|%%|//|```)|"# ')
@@ -167,15 +168,13 @@ class _Text(Sheet):
                     line = int(found[1]) + 1
                     raise InputError(f"A quotation mark on line {line} is never closed.") from None
                 frame = self._frame(start, width := self._widest())
-        as_text = partial(self._frame, start, width, dtype=str)
-        series = [cells for _, cells in frame.items()]
-        types = [_type_of(cells) for cells in series]
-        sure = {"string", "integer", "floating"} - (
-            {"floating"} if self.separator == ";" else set()
-        )
+        as_text = partial(replace(self, parsed={})._frame, start, width, dtype=str)  # no cycle
+        sure = {"string", "integer"} | (set() if self.separator == ";" else {"floating"})
+        numbers = {k: _NUMBERS[x] for k, x in enumerate(frame.dtypes) if x in _NUMBERS}
+        types = [numbers.get(k) or _type_of(frame[k]) for k in range(width)]
         if not sure.issuperset(types):  # mixed, true and false, or 1.234 that may be thousands
-            series, types = [cells for _, cells in as_text().items()], []
-        columns = columns_of(series)
+            frame, types, numbers = as_text(), [], {}
+        columns = _columns(frame, numbers)
         padded = "integer" in types and not _has_plain_integers(self.data, self.separator or " ")
         for k, own in enumerate(types):
             if own == "floating" or (own == "integer" and padded):
@@ -215,6 +214,17 @@ class _Text(Sheet):
             for cell in (x for x in column.labels or () if "\n" in x):
                 if cell.partition("\n")[0].count(self.separator or " ") >= len(columns) - 1 > 0:
                     raise InputError(f"The quotation mark before {cell[:40]!r} is never closed.")
+
+
+def _columns(frame: Any, numbers: dict[int, str]) -> list[Column]:
+    """Numbers are taken a block at a time, since a Series for each would cost more than parsing."""
+    others = [k for k in frame if k not in numbers]
+    found = dict(zip(others, columns_of([frame[k] for k in others]), strict=True))
+    for form in set(numbers.values()):
+        own = [k for k in numbers if numbers[k] == form]
+        block = frame[own].to_numpy().T if len(own) > 8 else [frame[k].to_numpy() for k in own]
+        found |= zip(own, map(Column, block), strict=True)
+    return [found[k] for k in frame]
 
 
 def _type_of(cells: Any) -> str:

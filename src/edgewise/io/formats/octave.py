@@ -30,7 +30,7 @@ def parse(source: Source, options: ReadOptions) -> Content:
 
 @once
 def _variables(source: Source) -> dict[str, Any]:
-    _, *pieces = _VARIABLE.split(source.text)
+    _, *pieces = _VARIABLE.split("\n".join(map(str.rstrip, source.text.split("\n"))))
     arrays = {}
     for name, form, text in zip(*(pieces[k::3] for k in range(3)), strict=True):
         if name in arrays or text.startswith("# ndims"):

@@ -133,6 +133,8 @@ def _column_names(table: Table, columns: list[int], row_names: list[str]) -> lis
     full = [x for x in table.upper_headers if joinable and all(x[k] for k in columns)]
     if unused := [" ".join(filter(None, x)) for x in table.upper_headers if x not in full]:
         table.warn("lines_skipped", "Did not use the upper headings {text:3}.", text=Names(unused))
+    if full:
+        table.warn("headers_joined", "Joined {lines} lines of headings.", lines=len(full) + 1)
     return [
         " ".join([*(x[k] for x in full), name]) if full and not means(words.TOTAL, name) else name
         for k, name in zip(columns, names, strict=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from itertools import chain, product
 from typing import Any, NamedTuple, NoReturn
+from unicodedata import normalize
 
 import numpy as np
 
@@ -145,9 +146,9 @@ def _doubt_kind(matrix: Any, i: np.ndarray, j: np.ndarray, named: bool) -> NoRet
 def _lookalikes(names: np.ndarray) -> list[Note]:
     """Typed records often spell one name in two ways; only their author can tell."""
     text = "\0".join([*names.tolist(), ""]) if len(names) <= 20_000 else ""
-    folded = " ".join(text.casefold().replace(".\0", "\0").split())
+    folded = " ".join(normalize("NFKC", text).casefold().replace(".\0", "\0").split())
     keys = folded.split("\0") if folded != text else []
-    if len(set(keys)) == len(keys):
+    if len(set(keys)) == len(keys) or len(keys) != len(names) + 1:
         return []
     alike = chain.from_iterable(sharing(names, keys[:-1]))
     text = "Kept apart names that differ only in case, spaces or a dot: {names:6}."
