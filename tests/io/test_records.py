@@ -59,6 +59,11 @@ def test_a_pair_listed_both_ways_is_one_link(read, links):
     assert "differ" in " ".join(uneven.notes)
 
 
+def test_whole_ids_with_an_exponent(read):
+    net = read("from,to\n1e+05,7\n7,100000\n7,8", kind="directed")
+    assert net.row_names == ("7", "8", "100000")
+
+
 def test_a_name_that_holds_a_nul(read):
     assert read('[["A\\u0000b", "x", 1], ["c", "Y", 2], ["C", "x", 4]]').total_weight == 7
 

@@ -22,7 +22,7 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 _NOT_WORDS = {*_MISSING, *_TRUTH, "inf", "infinity"}
 _GROUPING = " '\u00a0\u202f\u2019"
 _SPOILT = re.compile(r"#[A-Z/0]+[!?]|[$€£<>~] ?[\d.,]+|[\d.,]+ ?[%€*?]")
-_WHOLE_FLOAT = re.compile(r"(\d{1,15}\.0|\d\.\d{18}e\+\d\d)?", re.A)
+_WHOLE_FLOAT = re.compile(r"(0|[1-9]\d{0,14}|\d{1,15}\.0|\d(\.\d+)?[eE]\+(0\d|1[0-5]))?", re.A)
 _INFINITE = re.compile(r"[-+]?inf(inity)?", re.I)
 
 
@@ -62,8 +62,8 @@ def is_word(cell: str) -> bool:
 
 
 def whole_ids(names: list[str]) -> list[str]:
-    """pandas writes 7.0 for 7 in a column that has blanks, and NumPy writes all ids as floats."""
-    if all(map(_WHOLE_FLOAT.fullmatch, names)):
+    """pandas writes 7.0 for 7 beside a blank, R 1e+05 for 100000, and NumPy all ids as floats."""
+    if not all(map(str.isdecimal, names)) and all(map(_WHOLE_FLOAT.fullmatch, names)):
         return [name and spell(float(name)) for name in names]
     return names
 
