@@ -7,7 +7,7 @@ from scipy import sparse
 
 import edgewise as ew
 from edgewise.fit.dependence.screen import screen_orders
-from edgewise.fit.tails.fit import degree_slope
+from edgewise.fit.tail import degree_slope
 
 
 def _networks(scale: float):

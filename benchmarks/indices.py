@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 import edgewise as ew
-from edgewise.indices.catalogue import INDICES
+from edgewise.measures.catalogue import INDICES
 from edgewise.models.nulls.connectance import fixed_connectance
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -53,7 +53,9 @@ def parents(owner):
 
 def members(owner):
     """Its methods and properties, less those listed under a base."""
-    elsewhere = {name for x in [Exception, dict, str, *parents(owner)] for name in dir(x)} | INTERNAL
+    elsewhere = {
+        name for x in [Exception, dict, str, *parents(owner)] for name in dir(x)
+    } | INTERNAL
     for name, member in inspect.getmembers(owner):
         hidden = name.startswith("_") or name in elsewhere
         if isinstance(member, cached_property):

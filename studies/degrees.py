@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import edgewise as ew
-from edgewise.fit.tails.fit import degree_slope
+from edgewise.fit.tail import degree_slope
 
 REPLICATIONS = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
 OUTPUT = Path(__file__).parent / "output"

@@ -11,9 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import edgewise as ew
-from edgewise.indices.catalogue import INDICES
-from edgewise.inference.measures import Measures
 from edgewise.inference.p_values import monte_carlo_p
+from edgewise.measures.catalogue import INDICES
 from edgewise.models.nulls.connectance import fixed_connectance
 from edgewise.parallel import chunked_map, repeat
 

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import networkx as nx
@@ -20,7 +21,7 @@ from edgewise.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
-RELEASE = "e7c78d080d5abbdcd39171915213419c4148d393"  # the commit of version 0.1.0
+RELEASE = "e7bb7618882dc0df553024ca7359d1ec1efd0080"  # the code of version 0.2.0
 REAL_FILES = {
     "memmott1999.csv": "webs/memmott1999.csv",
     "kevan1970.csv": "webs/kevan1970.csv",
@@ -37,7 +38,9 @@ def named(page):
 
 
 def blocks(page):
-    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    return re.findall(
+        r"^```(python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S
+    )
 
 
 def web(seed):
@@ -102,36 +105,45 @@ def run(line, capsys, monkeypatch):
     return out + err
 
 
-@pytest.mark.parametrize("page", [x for x in PAGES if blocks(x)], ids=named)
-def test_code_runs(page, request, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def follow(page, request, *, check_output):
+    """Run a page's Python and commands in a folder that has the files it names."""
+    monkeypatch, capsys, folder = map(
+        request.getfixturevalue, ("monkeypatch", "capsys", "tmp_path")
+    )
+    monkeypatch.chdir(folder)
     if page.parent.name == "how-to":
-        shutil.copytree(request.getfixturevalue("invented"), tmp_path, dirs_exist_ok=True)
+        shutil.copytree(request.getfixturevalue("invented"), folder, dirs_exist_ok=True)
     copy_real_files(page, request)
     names = {"__name__": "__docs__"}
     for language, code in blocks(page):
         if language == "python":
-            exec(code, names)
+            exec(compile(code, page.name, "exec"), names)
             continue
         for command in re.split(r"^\$ ", code.replace("\\\n", ""), flags=re.M)[1:]:
             line, *shown = command.splitlines()
-            assert set(shown) <= {"", *run(line, capsys, monkeypatch).splitlines()}
+            printed = run(line, capsys, monkeypatch).splitlines()
+            assert not check_output or set(shown) <= {"", *printed}
 
 
-def test_the_released_manuals_python_still_runs(request, tmp_path_factory, monkeypatch):
+@pytest.mark.parametrize("page", [x for x in PAGES if blocks(x)], ids=named)
+def test_code_runs(page, request):
+    follow(page, request, check_output=True)
+
+
+@cache
+def released():
+    """The pages of the released manual that have code, by name; none without git's history."""
     command = ["git", "-C", ROOT, "archive", "--format=zip", RELEASE, "README.md", "docs"]
-    archive = shutil.which("git") and subprocess.run(command, capture_output=True).stdout
-    if not archive:
-        pytest.skip("The release is not in this checkout's history.")
-    released = tmp_path_factory.mktemp("released")
-    zipfile.ZipFile(io.BytesIO(archive)).extractall(released)
-    for page in sorted(released.rglob("*.md")):
-        monkeypatch.chdir(tmp_path_factory.mktemp(page.stem))
-        copy_real_files(page, request)
-        names = {"__name__": "__docs__"}
-        for language, code in blocks(page):
-            if language == "python":
-                exec(compile(code, f"{page.name}, as released", "exec"), names)
+    if not (archive := shutil.which("git") and subprocess.run(command, capture_output=True).stdout):
+        return {}
+    files = zipfile.ZipFile(io.BytesIO(archive))
+    pages = (zipfile.Path(files, name) for name in files.namelist() if name.endswith(".md"))
+    return {page.at: page for page in pages if blocks(page)}
+
+
+@pytest.mark.parametrize("name", released())
+def test_the_released_manual_still_runs(name, request):
+    follow(released()[name], request, check_output=False)
 
 
 def anchors(page):

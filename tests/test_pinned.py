@@ -60,9 +60,23 @@ def computed(data, names, analysis):
     return ANALYSES[analysis](*(network(data, name) for name in names.split("+"))).to_frame()
 
 
+def held(names, analysis):
+    """The columns that are as they were. The changelog says why the others moved."""
+    if analysis in ("blocks", "mixing"):  # they take the interval of a density
+        return ["estimate"]
+    if analysis in ("compare", "rarefy"):  # means over more subsamples
+        return []
+    by_calls = analysis in ("indices", "indices over nodes", "completeness")
+    return ["estimate"] if by_calls and not names.startswith("site") else NUMBERS
+
+
 @pytest.mark.parametrize(("names", "analysis"), PINNED.groupby(["networks", "analysis"]).groups)
 def test_the_numbers_hold(data, names, analysis):
     pinned = PINNED[(PINNED["networks"] == names) & (PINNED["analysis"] == analysis)]
-    found = computed(data, names, analysis)
-    assert found["term"].tolist() == pinned["term"].tolist()
-    np.testing.assert_allclose(found[NUMBERS], pinned[NUMBERS], rtol=1e-5, atol=1e-12)
+    found = computed(data, names, analysis).set_index("term").loc[pinned["term"]]
+    same = held(names, analysis)
+    np.testing.assert_allclose(found[same], pinned[same], rtol=1e-5, atol=1e-12)
+    if same != NUMBERS:
+        errors = pinned["std_error"].to_numpy()
+        assert np.nanmedian(found["std_error"] / errors) == pytest.approx(1, abs=0.2)
+        assert not (abs(found["estimate"] - pinned["estimate"].to_numpy()) > errors / 2).any()

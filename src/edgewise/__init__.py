@@ -4,13 +4,7 @@ The public names are listed in ``__init__.pyi``, where editors and type checkers
 imported on first use, so ``import edgewise`` loads no numerical library.
 """
 
-import importlib
-
 import lazy_loader
 
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-# The folder indices/ is loaded first, or loading it later would hide the function of that name.
-importlib.import_module(".indices", __name__)
-del globals()["indices"]

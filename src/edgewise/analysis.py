@@ -1,9 +1,10 @@
-"""What every analysis shares: it takes a dict of networks, and ``workers=``."""
+"""What every analysis shares: dicts of networks, ``workers``, ``max_seconds`` and notes."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial, wraps
@@ -21,10 +22,15 @@ from typing import (
     overload,
 )
 
+import numpy as np
+
+from edgewise.budget import MOST_SECONDS, TooCostly, budget, seconds_left, spend
 from edgewise.errors import InputError, check_key
-from edgewise.network import Network, holds_several
-from edgewise.parallel import chunked_map, generator
+from edgewise.network import Network, as_network, holds_several
+from edgewise.notes import Note
+from edgewise.parallel import chunked_map, fixed_seed
 from edgewise.results import Result, Row
+from edgewise.tables.frames import is_frame
 from edgewise.text import counted
 from edgewise.workers import limited_to
 
@@ -34,6 +40,8 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
+_FEW_LINKS = 500
+"""Even the smallest network takes about as long as this many links add."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,16 +64,9 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
         return MappingProxyType(self._failures)
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         """The networks' notes. One that several share comes once, with their names."""
-        owners: dict[str, list[str]] = {}
-        for name, result in self._results.items():
-            for note in dict.fromkeys(result.remarks()):
-                owners.setdefault(note, []).append(name)
-        return tuple(
-            note if 1 < len(names) == len(self) else f"{_listed(names)}: {note}"
-            for note, names in owners.items()
-        )
+        return shared_notes({name: x.remarks() for name, x in self._results.items()})
 
     def __getitem__(self, name: str) -> R:
         return self._results[check_key("network", name, self._results)]
@@ -87,8 +88,21 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
                 frame[name] = [self.metadata.get(x, {}).get(name) for x in frame["network"]]
         return frame
 
-    def remarks(self) -> tuple[str, ...]:
-        return (*self.notes, *(f"{k}: no result. {why}" for k, why in self._failures.items()))
+    def remarks(self) -> tuple[Note, ...]:
+        each = self._failures.items()
+        return (*self.notes, *(Note("failed", "No result. {why}", why=x).about(k) for k, x in each))
+
+
+def shared_notes(notes: Mapping[str, Iterable[Note]]) -> tuple[Note, ...]:
+    """The notes of several networks: each once, with its owners' names unless all have it."""
+    owners: dict[Note, list[str]] = {}
+    for name, own in notes.items():
+        for note in dict.fromkeys(own):
+            owners.setdefault(note, []).append(name)
+    return tuple(
+        note if 1 < len(names) == len(notes) else note.about(_listed(names))
+        for note, names in owners.items()
+    )
 
 
 def _listed(names: list[str]) -> str:
@@ -106,7 +120,7 @@ class Analysis(Protocol[P, R]):
     def __call__(self, data: object, *args: Any, **options: Any) -> R: ...
 
 
-def with_workers(function: Callable[P, T]) -> Callable[P, T]:
+def with_workers(function: Callable[P, T]) -> Callable[..., T]:
     """Give ``function`` the option ``workers``: the most cores that it may use."""
 
     @wraps(function)
@@ -114,49 +128,110 @@ def with_workers(function: Callable[P, T]) -> Callable[P, T]:
         with limited_to(workers):
             return function(*args, **options)
 
-    return _declare(limited, workers="int | None")
+    return _declare(limited, "workers", "int | None")
+
+
+def timed(function: Callable[P, T]) -> Callable[P, T]:
+    """Give ``function`` the option ``max_seconds``: a budget for the work that it asks for.
+
+    Within another budget, that one alone holds by default.
+    """
+
+    @wraps(function)
+    def within(*args: Any, **options: Any) -> T:
+        usual = MOST_SECONDS if seconds_left() == math.inf else math.inf
+        with budget(options.pop("max_seconds", usual)):
+            return function(*args, **options)
+
+    return _declare(within, "max_seconds", "float", MOST_SECONDS)
 
 
 def analysis(function: Callable[Concatenate[Any, P], R]) -> Analysis[P, R]:
-    """Let a function of one network take a dict of them, which ``executor`` may then work on."""
+    """Make an analysis of a function of one network.
+
+    It takes a dict of networks too, which ``executor`` may then work on, and ``workers``. Its
+    result repeats the warnings from reading.
+    """
     own = inspect.signature(function).parameters
+
+    def one(args: Any, data: Any, **options: Any) -> R:
+        data, notes = with_reading_notes(data, options.get("kind"))
+        found = function(data, *args, **options)
+        return found.with_notes(notes) if notes else found
 
     @wraps(function)
     def each(data: Any, *args: Any, executor: Executor | None = None, **options: Any) -> Any:
-        if not holds_several(data):
-            options |= {"executor": executor} if "executor" in own else {}
-            return function(data, *args, **options)
-        return by_network(data, lambda net, **x: function(net, *args, **x), executor, **options)
+        if holds_several(data):
+            return by_network(data, partial(one, args), executor, **options)
+        return one(args, data, **options, **({"executor": executor} if "executor" in own else {}))
 
-    declared = _declare(each, "ByNetwork", executor="Executor | None")
+    declared = _declare(each, "executor", "Executor | None", returns="ByNetwork")
     return cast("Analysis[P, R]", with_workers(declared))
 
 
-def _declare(function: Any, returns: str = "", **added: str) -> Any:
-    """Show a wrapper's keywords, and what else it can return, in its signature."""
+def of_two(function: Callable[Concatenate[Any, Any, P], R]) -> Callable[..., Any]:
+    """The same for a function of two networks. A dict gives each pair, named "first - second"."""
+
+    def two(args: Any, pair: Any, **options: Any) -> R:
+        (a, first), (b, second) = (with_reading_notes(x, options.get("kind")) for x in pair)
+        notes = [x.about("First network") for x in first]
+        notes += [x.about("Second network") for x in second]
+        return function(a, b, *args, **options).with_notes(notes)
+
+    @wraps(function)
+    def each(a: Any, b: Any = None, *args: Any, **options: Any) -> Any:
+        if b is not None and holds_several(a):
+            raise InputError("With a dict of networks, give the other arguments by keyword.")
+        if b is not None:
+            return two(args, (a, b), **options)
+        if not holds_several(a) or len(a) < 2:
+            raise InputError("Give two networks, or a dict of two or more.")
+        pairs = {f"{x} - {y}": (a[x], a[y]) for x, y in combinations(a, 2)}
+        found = by_network(pairs, partial(two, args), None, **options)
+        return ByNetwork(dict(found.results), {**getattr(a, "failures", {}), **found.failures})
+
+    return with_workers(_declare(each, "b", "Any", returns="ByNetwork"))
+
+
+def with_reading_notes(data: Any, kind: str | None) -> tuple[Any, list[Note]]:
+    """The data, and what its results must repeat: all notes, if the user never saw the network."""
+    if is_frame(data):
+        net = as_network(data, kind)
+        return net, list(net.notes)
+    return data, [x for x in data.notes if x.warning] if isinstance(data, Network) else []
+
+
+def _declare(function: Any, name: str, kind: str, default: Any = None, returns: str = "") -> Any:
+    """Show a wrapper's keyword, and what else it can return, in its signature."""
     signature = inspect.signature(function)
-    more = (
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in added.items()
-        if name not in signature.parameters
+    parameters = dict(signature.parameters)
+    added = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind)
+    parameters[name] = parameters.get(name, added).replace(default=default)
+    result = (
+        f"{signature.return_annotation} | {returns}" if returns else signature.return_annotation
     )
-    result = " | ".join(filter(None, [signature.return_annotation, returns]))
-    parameters = sorted([*signature.parameters.values(), *more], key=lambda x: x.kind)
-    function.__signature__ = signature.replace(parameters=parameters, return_annotation=result)
+    ordered = sorted(parameters.values(), key=lambda x: x.kind)
+    function.__signature__ = signature.replace(parameters=ordered, return_annotation=result)
     return function
 
 
 def by_network(
     nets: Mapping[Any, Any], analyse: Callable[..., R], executor: Executor | None, **options: Any
 ) -> ByNetwork[R]:
-    """``analyse`` each network, with one seed. One that fails is reported, and loses no other."""
+    """``analyse`` each network, with one seed. One that fails is reported, and loses no other.
+
+    An enclosing budget is shared out by the networks' sizes, and holds for all or none.
+    """
     if not nets:
         raise InputError("There are no networks to analyse.")
-    if not isinstance(options.get("rng", 0), int):
-        options["rng"] = int(generator(options["rng"]).integers(2**63))
+    if "rng" in options:
+        options["rng"] = fixed_seed(options["rng"])
+    sizes = np.array([_FEW_LINKS + getattr(x, "n_links", 0) for x in nets.values()])
+    pieces = zip(nets.values(), (seconds_left() * sizes / sizes.sum()).tolist(), strict=True)
     job = partial(_attempt, partial(analyse, **options))
-    done = chunked_map(job, nets.values(), executor=executor, python_bound=True, label="Networks")
-    named = dict(zip(map(str, nets), done, strict=True))
+    done = chunked_map(job, pieces, executor=executor, python_bound=True, label="Networks")
+    spend(sum(seconds for _, seconds in done) * (1 - 1e-9))
+    named = {str(name): x for name, (x, _) in zip(nets, done, strict=True)}
     failures = {name: x for name, x in named.items() if isinstance(x, str)}
     results = {name: x for name, x in named.items() if not isinstance(x, str)}
     if not results:
@@ -166,17 +241,12 @@ def by_network(
     return ByNetwork(results, failures, dict(getattr(nets, "metadata", {})))
 
 
-def by_pair(nets: Any, analyse: Callable[..., R], **options: Any) -> ByNetwork[R]:
-    """``analyse`` each two networks of a dict, named "first - second"."""
-    if not holds_several(nets) or len(nets) < 2:
-        raise InputError("Give two networks, or a dict of two or more.")
-    pairs = {f"{a} - {b}": (nets[a], nets[b]) for a, b in combinations(nets, 2)}
-    found = by_network(pairs, lambda pair, **x: analyse(*pair, **x), None, **options)
-    return ByNetwork(dict(found.results), {**getattr(nets, "failures", {}), **found.failures})
-
-
-def _attempt(analyse: Callable[[Any], R], data: Any) -> R | str:
+def _attempt(analyse: Callable[[Any], R], piece: tuple[Any, float]) -> tuple[R | str, float]:
+    data, share = piece
     try:
-        return analyse(data)
+        with budget(share, apart=True) as own:
+            return analyse(data), own.spent
     except InputError as error:
-        return str(error)
+        if isinstance(error, TooCostly) and share < math.inf:
+            raise
+        return str(error), 0.0

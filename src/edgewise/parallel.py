@@ -44,6 +44,12 @@ def generator(rng: Seed) -> np.random.Generator:
         ) from error
 
 
+def fixed_seed(rng: Seed) -> int:
+    """A whole number that stands for ``rng``, for work that starts from it several times."""
+    drawn = int(generator(rng).integers(2**63))
+    return rng if isinstance(rng, int) else drawn
+
+
 def streams(rng: Seed, count: int) -> list[np.random.Generator]:
     """``count`` independent generators, one for each piece of work."""
     entropy = _entropy(rng)
@@ -195,6 +201,21 @@ def repeat(
     run = partial(_draw_span, draw, _entropy(rng))
     done = chunked_map(run, pieces, executor=executor, python_bound=True, label=label)
     return [result for piece in done for result in piece]
+
+
+def in_batches(
+    draw: Callable[[int, np.random.Generator], R],
+    count: int,
+    size: int,
+    rng: Seed,
+    *,
+    executor: Executor | None = None,
+    label: str | None = None,
+) -> list[R]:
+    """As `repeat`, for draws that numpy makes ``size`` at a time: ``draw(number, stream)``."""
+    numbers = [stop - start for start, stop in spans(count, size)]
+    pieces = zip(numbers, streams(rng, len(numbers)), strict=True)
+    return chunked_map(lambda piece: draw(*piece), pieces, executor=executor, label=label)
 
 
 def _draw_span(

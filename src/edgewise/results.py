@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 import numpy as np
 
 from edgewise.errors import check_key
+from edgewise.notes import Note
 from edgewise.text import columns_of, filled_columns, printable, show, text_table
 
 if TYPE_CHECKING:
@@ -28,25 +30,44 @@ def row(term: str, estimate: float, *, method: str, **more: Any) -> Row:
     return {key: x.item() if isinstance(x, np.generic) else x for key, x in found.items()}
 
 
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, for a note."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 class Result(ABC):
     """Base of all results. Declare each as ``@dataclass(frozen=True, repr=False, eq=False)``."""
 
     def __post_init__(self) -> None:
         assert is_dataclass(self)
         for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, np.ndarray):
-                view = value.view()
-                view.flags.writeable = False
-                object.__setattr__(self, field.name, view)
+            if isinstance(value := getattr(self, field.name), np.ndarray):
+                object.__setattr__(self, field.name, read_only(value))
 
     @abstractmethod
     def rows(self) -> list[Row]:
         """The result as plain dictionaries, one for each row of its table."""
 
-    def remarks(self) -> tuple[str, ...]:
+    def first_rows(self, most: int) -> tuple[list[Row], int]:
+        """The rows to show, and how many there are in all."""
+        rows = self.rows()
+        return rows[:most], len(rows)
+
+    def remarks(self) -> tuple[Note, ...]:
         """Sentences that belong under the table."""
         return tuple(getattr(self, "notes", ()))
+
+    def with_notes(self, notes: Iterable[Note]) -> Self:
+        """The same result, with these notes before its own."""
+        assert is_dataclass(self)
+        return replace(self, notes=tuple(dict.fromkeys((*notes, *self.notes))))
 
     def to_frame(self) -> pd.DataFrame:
         """The table as a pandas DataFrame."""
@@ -57,10 +78,9 @@ class Result(ABC):
         return frame.astype({name: float for name in NUMBER_COLUMNS if name in frame})
 
     def _shown(self) -> tuple[list[Row], list[str]]:
-        rows, remarks = self.rows(), list(self.remarks())
-        if len(rows) > _MOST_ROWS_SHOWN:
-            remarks.insert(0, f"... {len(rows):,} rows in all; .to_frame() has them.")
-        return rows[:_MOST_ROWS_SHOWN], remarks
+        rows, total = self.first_rows(_MOST_ROWS_SHOWN)
+        more = [f"... {total:,} rows in all; .to_frame() has them."] * (len(rows) < total)
+        return rows, [*more, *self.remarks()]
 
     def __repr__(self) -> str:
         rows, remarks = self._shown()
@@ -82,31 +102,69 @@ class Result(ABC):
 Item = TypeVar("Item", bound=Result)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Table(Result, Generic[Item]):
     """Several results that each have a ``term``; index it by position or by term."""
 
-    items: Sequence[Item]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...]
 
-    def rows(self) -> list[Row]:
-        return [row for item in self.items for row in item.rows()]
+    @property
+    @abstractmethod
+    def terms(self) -> list[str]:
+        """The term of each item."""
+
+    @abstractmethod
+    def _item(self, at: int) -> Item: ...
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self.terms)
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        """Each item, in order."""
+        return tuple(self)
+
+    def rows(self) -> list[Row]:
+        return [row for item in self for row in item.rows()]
 
     def __iter__(self) -> Iterator[Item]:
-        return iter(self.items)
+        return map(self._item, range(len(self)))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        places: dict[str, int] = {}
+        for at, term in enumerate(self.terms):
+            places.setdefault(term, at)
+        return places
+
+    def __contains__(self, key: object) -> bool:
+        return getattr(key, "term", key) in self._places
+
+    @overload
+    def __getitem__(self, key: int | str) -> Item: ...
+    @overload
+    def __getitem__(self, key: slice) -> tuple[Item, ...]: ...
+    def __getitem__(self, key: int | str | slice) -> Item | tuple[Item, ...]:
+        if isinstance(key, str):
+            return self._item(self._places[check_key("term", key, self._places)])
+        at = range(len(self))[key]
+        return tuple(map(self._item, at)) if isinstance(at, range) else self._item(at)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Listed(Table[Item]):
+    """A table that simply holds its items."""
+
+    _items: Sequence[Item]
+    notes: tuple[Note, ...] = ()
 
     @property
     def terms(self) -> list[str]:
-        """The term of each item."""
-        return [str(getattr(item, "term", "")) for item in self.items]
+        return [str(getattr(item, "term", "")) for item in self._items]
 
-    def __contains__(self, key: object) -> bool:
-        return key in self.terms if isinstance(key, str) else any(key is x for x in self.items)
+    def _item(self, at: int) -> Item:
+        return self._items[at]
 
-    def __getitem__(self, key: int | str) -> Item:
-        if not isinstance(key, str):
-            return self.items[key]
-        return self.items[self.terms.index(check_key("term", key, self.terms))]
+
+def items_of(result: Any) -> list[Any]:
+    """The items of a table, or else the one result."""
+    return list(result) if isinstance(result, Table) else [result]

@@ -139,7 +139,11 @@ def test_bipartite_labels_name_their_side(run, webs):
 def test_degrees(run, webs):
     found = run("degrees webs/w7.csv --side columns --json")
     expected = ew.fit_tail(webs["w7"], side="columns")
-    assert (found.json["verdict"], found.json["notes"]) == (expected.verdict, list(expected.notes))
+    assert (found.json["verdict"], found.json["notes"][-1]) == (
+        expected.verdict,
+        expected.notes[-1],
+    )
+    assert "--side also" in found.json["notes"][-2] and "side= also" in expected.notes[-2]
 
 
 def test_dependence(run, webs):

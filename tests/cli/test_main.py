@@ -73,7 +73,7 @@ def test_version(run):
         ("blocks webs/w0.csv --method auto --order row", "--method auto"),
         ("dependence webs/w0.csv --max-lag 3", "one-mode"),
         ("dependence missing.csv --n 1e9", "at most"),
-        ("summary webs/w0.csv --null degrees --max-seconds 1e-4", "draws would take"),
+        ("summary webs/w0.csv --null degrees --max-seconds 1e-4", "Raise --max-seconds"),
         ("report webs/w0.csv", "--output"),
     ],
 )
@@ -96,7 +96,9 @@ def test_the_three_formats_agree(run, webs):
         "n_links": np.count_nonzero(net.to_numpy()),
         "total_weight": net.to_numpy().sum(),
         "n_surveys": 0,
-        "notes": list(ew.read("webs/w0.csv").notes),
+        "notes": [
+            x.replace("drop_empty=True", "--drop-empty") for x in ew.read("webs/w0.csv").notes
+        ],
     }
 
 

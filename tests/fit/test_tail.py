@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import optimize, special
 
 import edgewise as ew
-from edgewise.fit.tails.fit import degree_slope
-from edgewise.fit.tails.laws import log_scaled_zeta
+from edgewise.fit.tail import degree_slope
+from edgewise.fit.tail_laws import log_scaled_zeta
 
 
 def shifted_zipf(size):

@@ -95,7 +95,7 @@ def test_any_small_graph_gives_a_model_with_its_densities(seed, n, density):
         (np.ones((2, 3)), {}, "bipartite"),
         (np.eye(4), {}, "no links"),
         (np.ones((4, 4)), {"labels": [0, 1]}, "each of the 4 nodes"),
-        (np.ones((4, 4)), {"labels": [0, 1, 0, 1], "k": 2}, "not both"),
+        (np.ones((4, 4)), {"labels": [0, 1, 0, 1], "k": 2}, "alone"),
         (np.ones((4, 4)), {"labels": "club"}, "club"),
         (np.ones((50, 50)), {"labels": np.arange(50)}, "at most 40 blocks"),
     ],

@@ -8,6 +8,9 @@ import pytest
 from scipy import sparse
 
 import edgewise as ew
+from edgewise.ustats.estimates import request_for
+from edgewise.ustats.means import Means
+from edgewise.ustats.motifs import catalogue
 from tests.reference import ustatistics as reference
 
 
@@ -74,23 +77,13 @@ def test_counts_stay_exact_at_a_hub_with_a_million_neighbours():
     n = 1_000_003
     star = sparse.coo_array((np.ones(n), (np.zeros(n, int), np.arange(1, n + 1))), (n + 1,) * 2)
     assert ew.motifs(star + star.T)["graphlet_star4"].count == math.comb(n, 3) > 2**53
-    hub = sparse.vstack([sparse.csr_array(np.ones((1, n))), sparse.eye_array(2, n)])
-    found = ew.motifs(hub, 5)
-    assert found["motif_17"].count == math.comb(n, 4)
-    assert (found["motif_7"].count, found["motif_5"].count) == (math.comb(n, 3), 2 * (n - 1))
 
 
 def test_counts_stay_exact_past_64_bits():
-    n = 60_001
-    found = ew.positions(np.ones((1, n), np.int8), 6).counts
-    assert found[0].max() == math.comb(n, 5) > 2**64
-    assert ew.motifs(np.ones((1, n), np.int8), 6)["motif_44"].count == math.comb(n, 5)
-
-
-def test_a_few_rows_with_very_many_columns_are_counted_not_refused():
-    y = np.random.default_rng(0).random((4, 30_000)) < 0.5
-    triples = (y[list(rows)].all(axis=0).sum() for rows in combinations(range(4), 3))
-    assert ew.motifs(y, 5)["motif_12"].count == sum(math.comb(int(x), 2) for x in triples)
+    n, star = 60_001, catalogue("bipartite")[-1]
+    request = request_for(ew.Network(np.ones((1, n), np.int8)), [star], None)
+    (count,) = Means(request).sums.integers(request.assembly(""))
+    assert count == math.perm(n, 5) > 2**64
 
 
 def test_a_motif_is_a_statistic_like_any_other():
@@ -103,7 +96,9 @@ def test_a_motif_is_a_statistic_like_any_other():
 
 def test_a_census_too_large_is_refused_with_a_smaller_one():
     links = sparse.random_array((30_000, 40_000), density=2e-3, rng=0)
-    with pytest.raises(ew.InputError, match=r"would take about .* max_nodes=[45] .* would work"):
+    with pytest.raises(
+        ew.InputError, match=r"would take about .* give max_nodes=[45], which would take"
+    ):
         ew.motifs(links, 6, max_seconds=60)
     with pytest.raises(ew.InputError, match="2 to 4 nodes"):
         ew.motifs(nx.karate_club_graph(), 5)

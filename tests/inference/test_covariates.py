@@ -143,7 +143,7 @@ def test_bad_covariates(covariates, message):
 
 def test_sex_as_clusters_points_to_covariates():
     found = ew.compare_groups(study(), "care", "density", clusters="sex")
-    assert "covariates='sex' (--covariates sex)" in repr(found).splitlines()[0]
+    assert "covariates='sex' is meant" in repr(found).splitlines()[0]
 
 
 def test_a_slope():

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy.special import comb
 
 import edgewise as ew
-from edgewise.inference.effort.completeness import missed_share
+from edgewise.resampling.effort import missed_share
 
 RATES = np.outer(*(np.random.default_rng(k).lognormal(-1, 1, n) for k, n in [(1, 10), (2, 16)]))
 DAYS = np.random.default_rng(0).poisson(RATES, (6, *RATES.shape))
@@ -72,7 +72,7 @@ def test_surveys_are_compared_at_the_fewer():
     found = ew.compare(a, b, "links")
     assert found.first.estimate == approx(ew.rarefy(a, "links", [3]).tables[0][0].estimate)
     assert found.second.estimate == b.n_links and found.observed == (a.n_links, b.n_links)
-    assert "first 6 surveys (coverage" in repr(found) and "at 3 surveys" in repr(found)
+    assert "first has 6 surveys (coverage" in repr(found) and "at 3 surveys" in repr(found)
     assert ew.compare(a, b, "links", effort="observed").estimate == a.n_links - b.n_links
 
 

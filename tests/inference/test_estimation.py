@@ -194,12 +194,14 @@ def test_summary_widens_only_under_dependence(order):
     tied = ew.EdgeChain(0.02, 0.82, order=order)
     net = tied.sample(150, rng=1)
     found, plain = ew.summary(net, order="auto"), ew.summary(net)
-    assert f"{order} order" in found.notes[0]
+    assert [x.fields["order"] for x in found.notes if x.code == "widened"] == [order]
     assert [x.estimate for x in found] == [x.estimate for x in plain]
     assert found["heterogeneity"].conf_low <= 1
     exact = np.sqrt(0.1 * 0.9 * 9 / (150 * 149 / 2))  # (1 + 0.8) / (1 - 0.8) times the binomial
     assert found["density"].std_error == pytest.approx(exact, rel=0.3)
-    assert not ew.summary(ew.EdgeChain(0.1, 0.1).sample(150, rng=1), order="auto").notes
+    assert [
+        x.code for x in ew.summary(ew.EdgeChain(0.1, 0.1).sample(150, rng=1), order="auto").notes
+    ] == ["question"]
 
 
 @pytest.mark.parametrize("order", ["row", "diagonal"])

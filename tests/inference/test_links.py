@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse, stats
 
 import edgewise as ew
-from edgewise.indices import nodes
+from edgewise.measures.catalogue import NODE_INDICES
 
 UPPER = np.triu_indices(9, 1)
 HALVES = list("aaaaaabbbbbb")
@@ -117,7 +117,7 @@ def test_a_huge_sparse_network_has_rows_for_its_links_alone():
     assert found.components[0].nodes == ("5", "999999")
 
 
-@pytest.mark.parametrize("name", sorted(set(nodes.__all__) - {"role"}))
+@pytest.mark.parametrize("name", NODE_INDICES)
 def test_each_index_of_nodes_by_name(name):
     shape = (12, 7, 7) if name == "local_clustering" else (12, 6, 8)
     nets = np.random.default_rng(0).poisson(0.9, shape)

@@ -10,7 +10,8 @@ from scipy import sparse
 
 import edgewise as ew
 from edgewise.cli import main
-from edgewise.inference.homophily import Assortativity, GroupLinks, WithinShare
+from edgewise.inference.attributes.homophily import Assortativity, GroupLinks, WithinShare
+from edgewise.intervals import jackknife
 from tests.reference import ustatistics as reference
 
 KINDS = ["bipartite", "undirected", "directed"]
@@ -46,31 +47,45 @@ def test_values_equal_networkx_and_the_definition(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_block_has_the_jackknife_of_its_own_network(kind):
-    y, labels = example(kind)
+@pytest.mark.parametrize("density", [0.3, 0.6, 1.0])
+def test_each_block_has_the_interval_of_its_own_network(kind, density):
+    y, labels = example(kind, 40)
     rng = np.random.default_rng(1)
-    active = rng.random(max(y.shape)) < 0.6  # uneven nodes keep the variance off its floor
+    active = rng.random(max(y.shape)) < density
     y = y * np.outer(active[: len(y)], active[: y.shape[1]])
-    found, above_floor = ew.mixing(y, np.concatenate(labels), kind=kind), 0
-    for symbol, cells in (("p", 1.0 * (y > 0)), ("mean_weight", 1.0 * y)):
+    found = ew.mixing(y, np.concatenate(labels), kind=kind)
+    for symbol, statistic in (("p", "density"), ("mean_weight", "mean_weight")):
         for g, h in ((0, 0), (0, 1), (1, 2), (2, 2)):
-            block = cells[np.ix_(labels[0] == g, labels[-1] == h)]
-            if g == h and kind != "bipartite":
-                values = block[~np.eye(len(block), dtype=bool)]
-                variance = reference.one_mode_variance(
-                    lambda x: x.sum() / (x.size - len(x)), block, 2
-                )
-                floor = values.var() / values.size * (1 + (kind == "undirected"))
-            else:
-                values, variance = block, reference.bipartite_variance(np.mean, block, (1, 1))
-                floor = values.var() / values.size
-            item = found[f"{symbol}[{g},{h}]"]
-            assert item.estimate == pytest.approx(values.mean())
-            assert item.std_error**2 == pytest.approx(max(variance, floor))
-            assert item.interval.limits(0.95) == pytest.approx((item.conf_low, item.conf_high))
-            assert item.test(item.conf_high).p_value == pytest.approx(0.05, abs=1e-6)
-            above_floor += variance > floor
-    assert above_floor > 4
+            block = y[np.ix_(labels[0] == g, labels[-1] == h)]
+            if block.max() > 1:
+                own = ew.estimate(block, statistic, kind=kind if g == h else "bipartite")
+                assert numbers(found[f"{symbol}[{g},{h}]"]) == pytest.approx(numbers(own))
+
+
+def numbers(found):
+    return found.estimate, found.std_error, found.conf_low, found.conf_high
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.davis_southern_women_graph(),
+        nx.karate_club_graph(),
+        nx.gnm_random_graph(400, 900, seed=1, directed=True),
+        nx.complete_graph(5),
+        nx.bipartite.gnmk_random_graph(300, 500, 9000, seed=1),
+    ],
+)
+def test_a_density_has_one_interval_under_all_its_names(graph):
+    net = ew.Network(graph)
+    density, together = numbers(ew.estimate(net, "density")), np.zeros(len(net.node_names), int)
+    assert numbers(ew.mixing(net, together)["p[0,0]"]) == pytest.approx(density)
+    links = np.array(numbers(ew.estimate(net, "links", over="nodes")))
+    assert links * density[0] / net.n_links == pytest.approx(density)
+    if net.kind != "directed":
+        assert numbers(ew.fit_blocks(net, 1)[0]) == pytest.approx(density)
+    if net.kind == "bipartite":
+        assert numbers(ew.estimate(net, "connectance")) == pytest.approx(density)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -91,29 +106,20 @@ def test_the_overall_measures_leave_out_each_node(kind):
         if kind == "bipartite":
             assert measure.without(1) == pytest.approx([value(None, j) for j in range(43)])
         pairs = np.array([[value(i, j) for j in range(y.shape[1])] for i in range(len(y))])
-        exact, _ = ew.intervals.jackknife.cell_term(pairs, measure.sizes)
-        assert 0.5 * exact < measure.cell_term()[0] < exact  # it errs towards a wider interval
+        cells = jackknife.centred(pairs[None], one_mode=kind != "bipartite")
+        exact = jackknife.pair_weight(measure.sizes) * (cells**2).sum()
+        assert 0.5 * exact < measure.cell_variance() < exact  # it errs towards a wider interval
     assert np.sqrt(found.covariance.diagonal()) == pytest.approx([x.std_error for x in found])
     assert np.linalg.eigvalsh(found.covariance).min() > -1e-12
 
 
-def test_the_covariance_has_the_correlations_of_the_leave_one_out_values():
+def test_the_influences_are_the_leave_one_out_values():
     y, (labels,) = example("directed", 30)
     found = ew.mixing(y, labels, kind="directed")
     others = (np.delete(np.arange(30), i) for i in range(30))
     left = [ew.mixing(y[np.ix_(x, x)], labels[x], kind="directed") for x in others]
-    expected = np.corrcoef([[x.estimate for x in one] for one in left], rowvar=False)
-    errors = np.sqrt(found.covariance.diagonal())
-    assert found.covariance / np.outer(errors, errors) == pytest.approx(expected, abs=1e-9)
-
-
-@pytest.mark.parametrize("kind", KINDS[:2])
-def test_fit_blocks_gives_the_same_table(kind):
-    y, labels = example(kind)
-    groups = np.concatenate(labels)
-    found, fit = ew.mixing(y, groups, kind=kind), ew.fit_blocks(y, labels=groups, kind=kind)
-    for name in ("probabilities", "std_error", "conf_low", "conf_high", "links", "pairs"):
-        assert getattr(found, name) == pytest.approx(getattr(fit, name))
+    values = np.array([x.estimate for x in left]).T
+    assert np.corrcoef(found.influence.toarray()) == pytest.approx(np.corrcoef(values), abs=1e-9)
 
 
 def test_nodes_with_no_label_are_left_out_and_counted():
@@ -150,7 +156,7 @@ def test_groups_that_are_apart_alone_or_tiny():
     assert 0 == apart["p[0,1]"].conf_low < apart["p[0,1]"].conf_high < 0.3
     assert ew.mixing(cliques, [0] * 12)["assortativity"].method.startswith("undefined")
     tiny = ew.mixing([[0, 1, 1], [1, 0, 0], [1, 0, 0]], list("abb"))
-    assert tiny["p[a,a]"].method.startswith("undefined") and tiny["p[a,b]"].interval is None
+    assert tiny["p[a,a]"].method.startswith("undefined") and tiny["p[a,b]"].conf_low == 0
     assert "p[b,b]" in repr(tiny)
 
 

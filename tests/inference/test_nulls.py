@@ -76,8 +76,8 @@ def test_a_thinned_connectome_keeps_its_density(data):
     path = data / "saved-files" / "connectome_mouse_54776.edgelist"
     net = ew.read(path, kind="undirected", density=0.1)
     table = ew.null_test(net, ["density", "heterogeneity"], n=9)
-    assert [test.term for test in table] == ["heterogeneity"] and "density" in table.notes[0]
-    with pytest.raises(ew.InputError, match="999 draws would take"):
+    assert [test.term for test in table] == ["heterogeneity"] and "density" in table.notes[-1]
+    with pytest.raises(ew.InputError, match=r"would take .* or lower n="):
         ew.null_test(net, "heterogeneity", "totals")
 
 
@@ -173,7 +173,7 @@ def test_an_undefined_statistic_has_a_reason():
         ({"null": 3}, "null must be"),
         ({"statistic": "buterfly"}, "butterfly"),
         ({"statistic": []}, "at least one"),
-        ({"statistic": lambda net: net.shape}, "one number"),
+        ({"statistic": lambda net: "many"}, "must return a number"),
         ({"n": 0}, "n must be"),
         ({"n": 10**9}, "at most"),
         ({"max_seconds": 1e-4}, "max_seconds"),

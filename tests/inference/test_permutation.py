@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from edgewise.inference.groups.permutation import all_groups, two_groups
+import edgewise as ew
+from edgewise.inference.groups.permutation import all_groups
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.p_values import ALTERNATIVES
 
@@ -17,6 +18,14 @@ def independent(*groups):
     columns = np.repeat(range(len(groups)), list(map(len, groups)))
     table[np.arange(len(table)), columns] = np.concatenate(groups)
     return table
+
+
+def two_groups(table, settings):
+    """`compare_groups` of networks that each hold one cell of a table of units by groups."""
+    units, groups = np.nonzero(~np.isnan(table))
+    options = {"n": settings.n, "level": settings.level, "alternative": settings.alternative}
+    nets = [[[x, 0.0]] for x in table[units, groups]]
+    return ew.compare_groups(nets, groups, lambda net: net.matrix[0, 0], units, **options)
 
 
 def welch(a, b, **options):
@@ -50,7 +59,7 @@ def test_equals_scipy(paired, seed, alternative):
     t = classic(a, b, alternative=alternative)
     table = np.column_stack([a, b]) if paired else independent(a, b)
     found = two_groups(table, Settings(9999, 0.95, alternative, 0))
-    assert found.arrangements == len(exact.null_distribution)
+    assert found.least_p == (1 + (alternative == "two-sided")) / len(exact.null_distribution)
     assert found.estimate / found.std_error == pytest.approx(t.statistic)
     floor = t.pvalue if paired else max(t.pvalue, hall(a, b, alternative))
     assert found.p_value == pytest.approx(max(exact.pvalue, floor))
@@ -60,7 +69,7 @@ def test_random_rearrangements_approach_the_exact_ones():
     table = independent([1, 1, 2, 2, 3, 40, 41], [0, 0, 1, 0, 2, 1, 0, 1, 1, 3, 1])
     exact = two_groups(table, Settings(10**5, 0.95, "less", 0))
     drawn = two_groups(table, Settings(9999, 0.95, "less", 0))
-    assert (exact.arrangements, drawn.arrangements) == (31824, None)
+    assert (exact.least_p, drawn.least_p) == (1 / 31824, 1 / 10**4)
     assert drawn.p_value == pytest.approx(exact.p_value, abs=0.005)
 
 

@@ -10,8 +10,10 @@ import numpy as np
 import pytest
 
 import edgewise as ew
+from edgewise.inference import estimates_view
+from edgewise.inference.groups import comparison_view
 from edgewise.intervals.estimates import Estimate
-from edgewise.report.page import one_network, sentences, terms
+from edgewise.report.page import terms, writing
 from edgewise.report.page.content import Report
 from edgewise.ustats.named import named_statistics
 from tests.report.examples import AWKWARD, arrows, awkward_web, graph, study, web
@@ -43,7 +45,7 @@ SIDES = (("plant", "plants"), ("bee", "bees"))
 
 def analysed(net, max_seconds=10, **settings):
     report = Report(0.95, 0, None, max_seconds, **settings)
-    one_network.analyse(report, net)
+    writing._of_network(report, net)
     return " ".join(line for section in report.sections for line in section.findings), report
 
 
@@ -158,7 +160,7 @@ def test_a_web_opens_with_sampling_indices_species_and_modules():
 
 
 def test_the_limit_of_the_search_is_not_told_as_an_estimate(monkeypatch):
-    monkeypatch.setattr(one_network, "MOST_VECTORS", 2)
+    monkeypatch.setattr("edgewise.fit.spectrum.MOST_VECTORS", 2)
     assert "2 groups, which is the limit of its search" in analysed(graph(), 2)[0]
     assert "split into 2 groups" in analysed(graph(), 1, k=2)[0]
 
@@ -181,15 +183,15 @@ def test_a_difference_between_groups_is_told_the_right_way_round(pages):
 def test_too_few_clusters_give_no_claim():
     sites = ["a", "b"] * 3 + ["c", "d"] * 3
     found = ew.compare_groups(study(), ["rich", "poor"] * 6, ["density"], sites)
-    line, means = sentences.of_groups(list(found), 0.95, SIDES)
+    line, means = comparison_view._findings(list(found), 0.95, SIDES)
     assert f"“poor” and “rich”, in turn: density {found[0].means[0]:.3g} and" in means
     assert "do not differ clearly" in line and "does not show that they are alike" in line
 
 
 def test_heterogeneity_is_claimed_only_if_the_interval_leaves_out_one():
     clear, unclear = (Estimate("row_heterogeneity", 2, 0.5, low, 4) for low in (1.1, 1))
-    assert "more than chance" in sentences.of_estimate(clear, SIDES)
-    assert "reaches 1" in sentences.of_estimate(unclear, SIDES)
+    assert "more than chance" in estimates_view._of_estimate(clear, SIDES)
+    assert "reaches 1" in estimates_view._of_estimate(unclear, SIDES)
 
 
 def test_every_named_statistic_is_explained():

@@ -64,8 +64,8 @@ def check(function, shape, y, x, kind, *, enumerated=False):
     offset = len(y) * (kind == "bipartite")
     with np.errstate(all="ignore"):
         means = Means(Request(net, [kernel], binary=False, leave_out=2))
-        pairs = means.without(kernel, means.request.cell_axes)
-        rows = means.without(kernel, (0,))
+        pairs = means.without([kernel], *means.request.cell_axes)[0]
+        rows = means.without([kernel], 0)[0]
     assert bool(means.enumerated) == enumerated
     assert means.of[kernel] == pytest.approx(mean())
     assert rows == pytest.approx([mean(i) for i in range(len(y))], abs=1e-9)

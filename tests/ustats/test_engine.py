@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,7 +13,6 @@ from edgewise.ustats.execute import bitsets, conditioning
 from edgewise.ustats.execute import dense as dense_module
 from edgewise.ustats.execute import sparse as sparse_module
 from edgewise.ustats.execute.plan import Plan, make_plan
-from edgewise.ustats.execute.twins import find_twins, on_twins
 from edgewise.ustats.means import Means
 from edgewise.ustats.motifs import catalogue
 from edgewise.ustats.request import Request
@@ -36,7 +34,7 @@ def check_every_mean(function, shape, y, kind):
     kernel = ew.kernel(function, shape)
     with np.errstate(all="ignore"):
         means = Means(Request(ew.Network(y, kind), [kernel], binary=False, leave_out=2))
-        pairs = means.without(kernel, means.request.cell_axes)
+        pairs = means.without([kernel], *means.request.cell_axes)[0]
     y = y.astype(float)
 
     def expected(*gone):
@@ -44,10 +42,10 @@ def check_every_mean(function, shape, y, kind):
         return pytest.approx(value, rel=1e-9, abs=1e-7)
 
     assert means.of[kernel] == expected()
-    for i, value in enumerate(means.without(kernel, (0,))):
+    for i, value in enumerate(means.without([kernel], 0)[0]):
         assert value == expected(i)
     if kind == "bipartite":
-        for j, value in enumerate(means.without(kernel, (1,))):
+        for j, value in enumerate(means.without([kernel], 1)[0]):
             assert value == expected(None, j)
     for i, j in product(*map(range, y.shape)):
         if kind == "bipartite" or i < j:
@@ -137,21 +135,6 @@ def test_storage_and_node_order_change_nothing(kind, shape, density):
         assert first.method.tolist() == second.method.tolist()
         columns = ["estimate", "std_error", "conf_low", "conf_high"]
         np.testing.assert_allclose(first[columns], second[columns], rtol=1e-7)
-
-
-def test_merging_twins_changes_no_sum():
-    rng = np.random.default_rng(0)
-    y = reference.random_matrix(rng, "bipartite", (6, 8), most=1)
-    net = ew.Network(y[rng.integers(6, size=15)][:, rng.integers(8, size=12)])
-    request = Request(net, catalogue("bipartite"), binary=True, leave_out=1)
-    twins, needs = find_twins(net), [request.assembly(sides) for sides in ("", "r", "c")]
-    merged = make_plan(twins.merged, [on_twins(x) for need in needs for x in need.nodes()])
-    for dense in (True, False):
-        executor = replace(merged, twins=twins, dense=dense).start(net)
-        for need in needs:
-            np.testing.assert_array_equal(
-                need.evaluate(executor), need.evaluate(request.plan.start(net))
-            )
 
 
 def test_sampled_kernel_is_near_the_exact_value_and_says_so():

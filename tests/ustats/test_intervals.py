@@ -1,6 +1,7 @@
 """The steps from a variance to limits, and the tests that invert them."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy import sparse, stats
 import edgewise as ew
 from edgewise.intervals import jackknife
 from edgewise.intervals.limits import Scale
-from edgewise.report.page import sentences, terms
+from edgewise.report.page import terms
 from edgewise.ustats import allowances
 from edgewise.ustats.estimates import request_for
 from edgewise.ustats.execute import costs
@@ -17,7 +18,7 @@ from edgewise.ustats.leave_out import NodesLeftOut
 from edgewise.ustats.means import Means
 from edgewise.ustats.named import find
 
-F2, G2, LOG = "row_heterogeneity", "column_heterogeneity", Scale((0.0, math.inf))
+F2, G2, LOG = "row_heterogeneity", "column_heterogeneity", Scale(np.zeros(1), np.full(1, math.inf))
 
 
 def prepared(y, name):
@@ -39,8 +40,7 @@ def lognormal_web(rng, sigma, shape=(40, 80)):
 def test_the_skew_term_of_a_mean_is_halls(sign):
     x = 20 + sign * np.random.default_rng(0).exponential(size=200)
     statistic, means = prepared(np.outer(x, np.ones(5)), "mean_weight")
-    left_out = NodesLeftOut(statistic, means)
-    found = jackknife.skew(left_out, jackknife.jackknife(left_out), 0.0)
+    found = jackknife.skew(NodesLeftOut([statistic], means).spread(), 0.0)
     z = stats.norm.ppf(0.975)
     assert found == pytest.approx((2 * z**2 + 1) * stats.skew(x) / (6 * math.sqrt(200) * z))
 
@@ -50,8 +50,7 @@ def test_the_skew_term_of_a_squared_mean_is_that_of_its_delta_method():
     x = np.linspace(1, 5, 200)
     net, square = ew.Network(np.outer(x, np.ones(6))), ew.kernel(lambda y: y[0, 0] * y[1, 1])
     means = Means(request_for(net, [square]))
-    left_out = NodesLeftOut(square, means)
-    found = jackknife.skew(left_out, jackknife.jackknife(left_out), 0.0)
+    found = jackknife.skew(NodesLeftOut([square], means).spread(), 0.0)
     z = stats.norm.ppf(0.975)
     assert found == pytest.approx((z**2 + 1) / z * stats.sem(x) / (2 * x.mean()), rel=0.1)
 
@@ -84,7 +83,7 @@ def test_the_unseen_node_is_the_one_that_the_manual_describes():
             moves.append(math.log(scaled / plain))
     statistic, means = prepared(y, F2)
     # The engine pairs the copy with all nodes but its original, so the two differ by order 1 / m.
-    assert allowances.UnseenNode(means).shifts(statistic, LOG) == pytest.approx(
+    assert allowances.unseen_node([statistic], means, LOG)[:, 0] == pytest.approx(
         (max(0, -min(moves)), max(moves)), rel=0.15, abs=0.02
     )
 
@@ -97,7 +96,7 @@ def test_the_unseen_node_mends_coverage_under_a_heavy_tail(monkeypatch):
         return np.mean([ew.estimate(y, F2).test(math.e).p_value >= 0.05 for y in webs])
 
     assert covered() > 0.87 - 2 * math.sqrt(0.87 * 0.13 / runs)
-    monkeypatch.setattr(allowances.UnseenNode, "shifts", lambda *_: (0.0, 0.0))
+    monkeypatch.setattr(allowances, "unseen_factor", lambda *_: 1.0)
     assert covered() < 0.75
 
 
@@ -201,9 +200,12 @@ def test_one_sided_asymptotic_tests_are_the_normal_ones():
     assert (test.conf_low, test.conf_high) == pytest.approx((law.ppf(0.05), math.inf))
 
 
-def test_the_report_never_calls_a_dominated_web_alike():
+def test_the_report_never_calls_a_dominated_web_alike(tmp_path):
     found = ew.estimate(ONE_PARTNER, F2)
-    sentence = sentences.of_estimate(found, (("row", "rows"), ("column", "columns")))
+    ew.write_report(ONE_PARTNER, tmp_path / "web.html", statistic=F2, max_seconds=0.5)
+    (sentence,) = re.findall(
+        r"The row heterogeneity is .*", (tmp_path / "web.html").read_text("utf-8")
+    )
     assert found.estimate < 0.05
     assert "any one partner" in sentence and "may still differ" in sentence
     assert "any one partner" in repr(found) and "any one partner" in repr(ew.summary(ONE_PARTNER))

@@ -6,17 +6,9 @@ from collections.abc import Callable
 from cyclopts import App, CycloptsError, Parameter
 
 from edgewise import __version__
-from edgewise.cli import (
-    comparing,
-    ecology,
-    estimating,
-    fitting,
-    mixing,
-    plotting,
-    reporting,
-    simulating,
-)
+from edgewise.cli import plotting, reporting, simulating
 from edgewise.cli.options import OWN, Output, spare_inputs
+from edgewise.declaration import declarations
 from edgewise.errors import InputError
 from edgewise.workers import limited_to
 
@@ -28,19 +20,7 @@ app = App(
     group_parameters=OWN,
 )
 _COMMANDS: list[Callable[..., int] | App] = [
-    estimating.summary,
-    comparing.compare,
-    ecology.indices,
-    ecology.completeness,
-    ecology.rarefy,
-    ecology.modules,
-    ecology.nodes,
-    ecology.turnover,
-    estimating.motifs,
-    mixing.mixing,
-    fitting.blocks,
-    fitting.degrees,
-    fitting.dependence,
+    *dict(sorted(x for own in declarations() for x in own.commands.items())).values(),
     simulating.simulate,
     plotting.plot,
     reporting.report,

@@ -143,6 +143,9 @@ Metadata = Annotated[
         metavar="TABLE", help="A table with a row for each network: its name, and more columns."
     ),
 ]
+Blocks = Annotated[
+    str | None, Parameter(help="A node attribute of the file that holds known blocks.")
+]
 Italic = Annotated[
     str | None, Parameter(help="Set the names in italics: those of the rows, columns, or all.")
 ]

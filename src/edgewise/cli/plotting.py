@@ -4,20 +4,14 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-import edgewise as ew
 from edgewise.cli import options as shared
 from edgewise.cli.inputs import read_study, say
 from edgewise.cli.options import Reading, given
+from edgewise.declaration import declarations
 from edgewise.errors import InputError, check_choice
 
 _OWN = ("matrix", "web", "degrees")
-_ANALYSES = {
-    "modules": lambda net, rng: ew.modules(net, n=0),
-    "roles": lambda net, rng: ew.nodes(net, rng=rng),
-    "blocks": lambda net, rng: ew.cluster(net, rng=rng),
-    "bedd": lambda net, rng: ew.fit_bedd(net),
-    "relabellings": lambda net, rng: ew.exchangeability_test(net, rng=rng),
-}
+_ANALYSES = {style: x for own in declarations() for style, x in own.pictures.items()}
 
 
 def plot(

@@ -38,6 +38,7 @@ def print_rows(
         print(*map(printable, preface), text_table(rows), *map(printable, ending), sep="\n")
         notes = [note for note in notes if note not in (*preface, *ending)]
     sys.stdout.flush()
+    notes = [x for x in notes if not getattr(x, "warning", False)]  # said on reading
     say(*notes, *(f"Error: no result for {name}: {why}" for name, why in inputs.failures.items()))
 
 

@@ -1,7 +1,6 @@
 """``report`` and ``demo``: a page to share, and a first run that needs no file."""
 
 import shlex
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -13,6 +12,7 @@ from edgewise.cli.options import Output, PlottedOutput, Reading, cluster_at, giv
 from edgewise.cli.printing import draw, print_rows
 from edgewise.cli.values import whole_numbers
 from edgewise.io.output import HTML, check_suffix, check_target
+from edgewise.notes import option
 from edgewise.text import text_table
 
 Command = Annotated[str, Parameter(parse=False)]
@@ -69,9 +69,9 @@ def report(
         italic=shared.italic_side(italic), colour_by=colour_by, max_seconds=max_seconds
     )
     read = {x: own for x, own in vars(reading or Reading()).items() if own != getattr(Reading, x)}
-    settings["source"] = shlex.join([*files, *_typed(by=by, **read)])
+    settings["source"] = f"{shlex.join(files)} {_typed(by=by, **read)}".strip()
     if groups is not None:
-        settings["design"] = shlex.join(_typed(groups=groups, clusters=clusters, metadata=metadata))
+        settings["design"] = _typed(groups=groups, clusters=clusters, metadata=metadata)
     check_target(page, overwrite=printing.overwrite)
     check_suffix(page, HTML)
     inputs = read_study(files, reading, by, metadata)
@@ -83,17 +83,11 @@ def report(
     return inputs.exit_code
 
 
-def _typed(**options: Any) -> Iterator[str]:
+def _typed(**options: Any) -> str:
     """Options as they would be typed."""
-    for name, value in given(**options).items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            yield f"--{flag}" if value else f"--no-{flag}"
-        elif name == "side_names":
-            yield from (f"--{flag}", *value)
-        else:
-            for text in map(str, value if isinstance(value, tuple) else [value]):
-                yield from [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
+    each = [option(k, x, command=True) for k, x in given(**options).items() if k != "side_names"]
+    sides = options.get("side_names")
+    return " ".join([*each, shlex.join(["--side-names", *sides])] if sides else each)
 
 
 def demo_webs() -> dict[str, Any]:

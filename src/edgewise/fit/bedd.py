@@ -10,26 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.analysis import analysis
+from edgewise.analysis import analysis, timed
+from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice, check_level
-from edgewise.intervals.estimates import Estimate, below_one
+from edgewise.intervals.estimates import Estimates
 from edgewise.models.bipartite.cells import FAMILIES
 from edgewise.models.bipartite.exchangeable import BEDD
 from edgewise.models.bipartite.profiles import Profile, step_profile
 from edgewise.models.nulls.fixed_margins import is_counts, stripped
 from edgewise.network import Network, as_network
-from edgewise.results import Table
+from edgewise.notes import Note, option
 from edgewise.ustats.estimates import carry_out, request_for
-from edgewise.ustats.execute.plan import MOST_SECONDS
 from edgewise.ustats.kernels import Statistic, kernel
 from edgewise.ustats.named import resolve
 
 _HETEROGENEITY = ["row_heterogeneity", "column_heterogeneity"]
 _GRID, _EM_STEPS = 64, 30
+_SECONDS_A_LINK = 1e-7
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class BEDDFit(Table[Estimate]):
+class BEDDFit(Estimates):
     """Estimates of "intensity", "F2" to "F4" and "G2" to "G4", by term, and the fitted model.
 
     ``row_factors`` and ``column_factors`` are each node's total over the mean total, noise
@@ -62,13 +63,13 @@ class BEDDFit(Table[Estimate]):
 
 
 @analysis
+@timed
 def fit_bedd(
     data: Any,
     *,
     family: str | None = None,
     level: float = 0.95,
     kind: str | None = None,
-    max_seconds: float = MOST_SECONDS,
 ) -> BEDDFit:
     """Estimate lambda, f, g and the moments F_k and G_k up to k = 4, with intervals.
 
@@ -81,6 +82,15 @@ def fit_bedd(
     family
         "poisson" fits the weights, and "bernoulli" fits presence. By default a 0/1 network is
         Bernoulli and any other Poisson.
+
+    Returns
+    -------
+    BEDDFit
+        A table of the moments, with ``f``, ``g`` and the fitted ``model``.
+
+    References
+    ----------
+    Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix".
 
     Examples
     --------
@@ -95,22 +105,20 @@ def fit_bedd(
     if net.kind != "bipartite":
         raise InputError(
             f"BEDD is a bipartite model, and this network is {net.kind}. If its rows and columns "
-            "are different nodes, give kind='bipartite' (--kind bipartite)."
+            f"are different nodes, give {option('kind', 'bipartite')}."
         )
     _check_weights(net)
     if family is not None and check_choice("family", family, FAMILIES) == "bernoulli":
         net = stripped(net, binary=True)
-    estimates, _ = carry_out(request_for(net, _moments()), level, max_seconds=max_seconds)
-    by_term = {estimate.term: estimate.estimate for estimate in estimates}
+    request = request_for(net, _moments())
+    spend(request.plan.seconds + _SECONDS_A_LINK * net.n_links)
+    estimates, _ = carry_out(request, level)
     factors = _factors(net)
-    model, notes = _model(net, factors, [by_term["F2"], by_term["G2"]], family)
-    return BEDDFit(
-        estimates.items,
-        (*notes, *below_one(estimates.items)),
-        model=model,
-        row_factors=factors[0],
-        column_factors=factors[1],
+    model, notes = _model(net, factors, [estimates[x].estimate for x in ("F2", "G2")], family)
+    found = estimates.extended(
+        BEDDFit, model=model, row_factors=factors[0], column_factors=factors[1]
     )
+    return found.with_notes(notes)
 
 
 def link_factors(net: Network) -> np.ndarray:
@@ -172,22 +180,25 @@ def _factors(net: Network) -> list[np.ndarray]:
 
 def _model(
     net: Network, factors: list[np.ndarray], seconds: Sequence[float], family: str | None
-) -> tuple[BEDD, list[str]]:
+) -> tuple[BEDD, list[Note]]:
     family = family or ("bernoulli" if net.is_binary else "poisson")
     intensity = net.total_weight / prod(net.shape)
-    notes = [f"Fitted as {family.capitalize()}."]
+    notes = [Note("family", "Fitted as {family}.", family=family.capitalize())]
     if not is_counts(net):
-        notes.append("The weights are not whole numbers, but the fitted model draws counts.")
+        said = "The weights are not whole numbers, but the fitted model draws counts."
+        notes.append(Note("not_counts", said))
     sides = [_shrunk(side, second) for side, second in zip(factors, seconds, strict=True)]
     top = intensity * sides[0].max() * sides[1].max()
     if family == "bernoulli" and top > 1 + 1e-12:
         caps = _caps(sides, intensity)
         sides = [_capped(side, cap) for side, cap in zip(sides, caps, strict=True)]
-        notes.append(
-            f"The strongest row and column would be linked with probability {top:.3g}, so the "
-            f"model levels off f at {caps[0]:.3g} and g at {caps[1]:.3g}; its F2 is "
-            f"{np.mean(sides[0] ** 2):.4g} and its G2 is {np.mean(sides[1] ** 2):.4g}."
+        template = (
+            "The strongest row and column would be linked with probability {top:.3g}, so the "
+            "model levels off f at {caps[0]:.3g} and g at {caps[1]:.3g}; its F2 is "
+            "{moments[0]:.4g} and its G2 is {moments[1]:.4g}."
         )
+        moments = tuple(float(np.mean(x**2)) for x in sides)
+        notes.append(Note("levelled_off", template, top=top, caps=tuple(caps), moments=moments))
     return BEDD(step_profile(sides[0], "f"), step_profile(sides[1], "g"), intensity, family), notes
 
 

@@ -10,10 +10,16 @@ from scipy import sparse
 
 from edgewise.errors import InputError
 from edgewise.network import Network
-from edgewise.text import counted
+from edgewise.notes import Note
 
 
-def presence(net: Network) -> tuple[sparse.csr_array, tuple[str, ...]]:
+def loops_left_out(net: Network) -> list[Note]:
+    """A note on the network's loops, if it has any."""
+    note = Note("loops_left_out", "Left out {loops:# loop}.", loops=net.n_loops)
+    return [note] if net.n_loops else []
+
+
+def presence(net: Network) -> tuple[sparse.csr_array, tuple[Note, ...]]:
     """The links as a 0/1 matrix, symmetric unless bipartite, and sentences on what changed.
 
     The matrix may share memory with the network, so only read it.
@@ -23,12 +29,13 @@ def presence(net: Network) -> tuple[sparse.csr_array, tuple[str, ...]]:
     """
     notes = []
     if net.kind == "directed":
-        notes.append("Directions were ignored: a link either way joins the two nodes.")
+        said = "Directions were ignored: a link either way joins the two nodes."
+        notes.append(Note("directions_ignored", said))
     if not net.is_binary:
         signs = ", negative ones too," if net.weight_range[0] < 0 else ""
-        notes.append(f"Weights were ignored: every weight other than 0{signs} counts as one link.")
-    if net.n_loops:
-        notes.append(f"Left out {counted(net.n_loops, 'loop')}.")
+        said = f"Weights were ignored: every weight other than 0{signs} counts as one link."
+        notes.append(Note("weights_ignored", said))
+    notes += loops_left_out(net)
     return net.adjacency(undirected=True), tuple(notes)
 
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, overload
 
-from edgewise.analysis import analysis
-from edgewise.errors import InputError, check_choice, check_level
+from edgewise.analysis import ByNetwork, analysis, timed
+from edgewise.errors import InputError, check_choice
 from edgewise.fit.dependence.screen import chosen_order
-from edgewise.indices.catalogue import INDICES
-from edgewise.inference.effort.leaving_out import by_leaving_out, over_for, sample_for
-from edgewise.inference.measures import Measures, is_many
-from edgewise.intervals.estimates import Estimate, Estimates, merged, question
+from edgewise.intervals.estimates import Estimate, Estimates
+from edgewise.measures.catalogue import INDICES
 from edgewise.network import Network, as_network
-from edgewise.parallel import ANALYSIS_SEED, Seed, generator
-from edgewise.ustats.estimates import METHODS, carry_out, request_for, too_few_nodes
-from edgewise.ustats.execute.plan import MOST_SECONDS, Plan
+from edgewise.notes import option
+from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.resampling.leaving_out import estimates_of
+from edgewise.resampling.statistics import Statistics, is_many
+from edgewise.ustats.estimates import METHODS, request_for, too_few_nodes
+from edgewise.ustats.execute.plan import Plan
 from edgewise.ustats.kernels import Statistic
 from edgewise.ustats.named import named_statistics, resolve
+
+One = str | Statistic | Callable[[Network], float]
+"""A statistic that gives one number."""
 
 
 def with_links(data: Any, kind: str | None) -> Network:
@@ -32,7 +36,16 @@ def with_links(data: Any, kind: str | None) -> Network:
     return net
 
 
+@overload
+def estimate(
+    data: Mapping[Any, Any], statistic: Any, *args: Any, **options: Any
+) -> ByNetwork[Any]: ...
+@overload
+def estimate(data: object, statistic: One, *args: Any, **options: Any) -> Estimate: ...
+@overload
+def estimate(data: object, statistic: object, *args: Any, **options: Any) -> Estimates: ...
 @analysis
+@timed
 def estimate(
     data: Any,
     statistic: Any,
@@ -44,7 +57,6 @@ def estimate(
     binary: bool = False,
     order: Any = "independent",
     rng: Seed = ANALYSIS_SEED,
-    max_seconds: float = MOST_SECONDS,
 ) -> Estimate | Estimates:
     """Estimate a statistic, with a confidence interval.
 
@@ -53,7 +65,9 @@ def estimate(
     data
         A Network, or anything that makes one; or a dict of them.
     statistic
-        A name, a `kernel`, or any function from a Network to a number; or a list of these.
+        A name, a `kernel`, or any function of a Network; or a list of these. A function may return
+        a number, an array or a pandas Series. The name of a column of `nodes`, such as "degree",
+        gives a row for each node.
     level
         The confidence level.
     method
@@ -71,7 +85,7 @@ def estimate(
         and the interval widens to hold under a composite graphon. "auto": the named order along
         which a quick screen finds dependence, if any.
     rng
-        Used for sampled kernels, for ``order``, and to draw the groups that are left out.
+        Used for sampled kernels and for ``order``. What is left out does not depend on it.
     max_seconds
         Work estimated to take longer than this on one core is refused.
 
@@ -79,7 +93,13 @@ def estimate(
     -------
     Estimate or Estimates
         One has ``estimate``, ``std_error``, ``conf_low``, ``conf_high``, ``method`` and
-        ``test``. A list gives a table of them, with their joint ``covariance``.
+        ``test``. A list, or a statistic with several values, gives a table of them, with their
+        joint ``covariance``.
+
+    References
+    ----------
+    Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix". Shao and Wu
+    (1989), "A general theory for jackknife variance estimation".
 
     Examples
     --------
@@ -89,7 +109,7 @@ def estimate(
     (1.73, False)
     """
     net = with_links(data, kind)
-    measures = Measures.of(statistic, net.kind, binary, max_seconds)
+    statistics = Statistics.of(statistic, net.kind, binary)
     if isinstance(statistic, Statistic):
         request = request_for(net, [statistic], method, binary)
         if request.spare_nodes(statistic) < 0:
@@ -97,48 +117,34 @@ def estimate(
                 f"{statistic.name} {too_few_nodes(statistic, request)}. Use a kernel of a smaller "
                 "shape, or check that the network was read the right way round."
             )
-    found = estimates_of(net, measures, over, level, method, order, rng)
-    return found if is_many(statistic) else replace(found[0], notes=found.notes)
+    found = estimated(net, statistics, over, level, method, order, rng)
+    single = not is_many(statistic) and found.terms == statistics.names
+    return replace(found[0], notes=found.notes) if single else found
 
 
-def estimates_of(
+def estimated(
     net: Network,
-    measures: Measures,
+    statistics: Statistics,
     over: str | None,
     level: float,
-    method: str = "jackknife",
-    order: Any = None,
-    rng: Seed = ANALYSIS_SEED,
+    method: str,
+    order: Any,
+    rng: Seed,
 ) -> Estimates:
-    """Each item by the way that suits it: kernels over nodes from the engine, others by calls."""
-    check_level(level)
-    ways = [(over_for(x, over, net), isinstance(x, Statistic)) for x in measures.items]
-    ways = [(own, kernel and own == "nodes") for own, kernel in ways]
-    tables, places = [], []
-    for own, by_engine in dict.fromkeys(ways):
-        places.append([at for at, way in enumerate(ways) if way == (own, by_engine)])
-        part = measures.only(places[-1])
-        if by_engine:
-            request = request_for(net, part.items, method, part.binary)
-            found = carry_out(request, level, rng, part.max_seconds)[0]
-            tables.append(along(order, found, net, part.items, rng))
-            continue
-        if check_choice("method", method, METHODS) != "jackknife" or chosen_order(net, order):
-            raise InputError(
-                "method='asymptotic' and order= are for kernels and the statistics of summary, "
-                f"over nodes. Leave them out for {part.terms[0]}."
-            )
-        sample, unit = sample_for(net, own)
-        tables.append(by_leaving_out(sample, part, unit, level, generator(rng)))
-    found = merged(tables, places)
-    return found if all(by_engine for _, by_engine in ways) else _with_question(found)
+    """The table of `estimate`, from checked statistics."""
+    check_choice("method", method, METHODS)
+    each = zip(statistics.names, statistics.items, strict=True)
+    called = [name for name, x in each if over == "surveys" or not isinstance(x, Statistic)]
+    if called and (method != "jackknife" or chosen_order(net, order)):
+        raise InputError(
+            f"{option('method', 'asymptotic')} and {option('order')} are for kernels and the "
+            f"statistics of summary, over nodes. Leave them out for {called[0]}."
+        )
+    found = estimates_of(net, statistics, over, level, method, rng)
+    return found if called else allowing_for_order(order, found, net, statistics.items, rng)
 
 
-def _with_question(found: Estimates) -> Estimates:
-    return replace(found, notes=(*found.notes, *question(found.items)))
-
-
-def along(
+def allowing_for_order(
     order: Any, found: Estimates, net: Network, statistics: Sequence[Statistic], rng: Seed
 ) -> Estimates:
     """``found``, allowing for dependent edges where ``order`` asks for it."""
@@ -146,12 +152,13 @@ def along(
         return found
     if (chosen := chosen_order(net, order)) is None:
         return found
-    from edgewise.inference.dependent_edges import widen
+    from edgewise.inference.dependence.widening import widen
 
     return widen(found, net, statistics, chosen, rng)
 
 
 @analysis
+@timed
 def summary(
     data: Any,
     *,
@@ -161,13 +168,21 @@ def summary(
     binary: bool = False,
     order: Any = "independent",
     rng: Seed = ANALYSIS_SEED,
-    max_seconds: float = MOST_SECONDS,
 ) -> Estimates:
     """The named statistics of a network, each with its interval.
 
     ``data`` may also be a dict of networks, as from `read_many`. That gives one table with a
     ``network`` column, computed in parallel or on ``executor``. The other options are those of
     `estimate`.
+
+    Returns
+    -------
+    Estimates
+        A row for each statistic, with its interval over nodes.
+
+    References
+    ----------
+    Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix".
 
     Examples
     --------
@@ -176,12 +191,12 @@ def summary(
     0.353
     """
     net = with_links(data, kind)
-    statistics = list(named_statistics(net.kind).values())
-    found, _ = carry_out(request_for(net, statistics, method, binary), level, rng, max_seconds)
-    return along(order, found, net, statistics, rng)
+    statistics = Statistics.of(list(named_statistics(net.kind).values()), net.kind, binary)
+    return estimated(net, statistics, None, level, method, order, rng)
 
 
 @analysis
+@timed
 def indices(
     data: Any,
     over: str | None = None,
@@ -190,7 +205,6 @@ def indices(
     level: float = 0.95,
     binary: bool = False,
     rng: Seed = ANALYSIS_SEED,
-    max_seconds: float = MOST_SECONDS,
 ) -> Estimates:
     """Nestedness, specialisation, modularity and the other published indices, with intervals.
 
@@ -198,16 +212,24 @@ def indices(
     network, those whose intervals would take longer than ``max_seconds`` get their values alone.
     The options are those of `estimate`.
 
+    Returns
+    -------
+    Estimates
+        A row for each index.
+
+    References
+    ----------
+    Dormann, Fruend, Bluethgen and Gruber (2009), "Indices, graphs and null models: analyzing
+    bipartite ecological networks". The manual names the source of each index.
+
     Examples
     --------
     >>> round(indices([[5, 3, 1], [2, 1, 0], [4, 0, 0]], kind="bipartite")["nodf"].estimate)
     100
     """
     net = with_links(data, kind)
-    measures = Measures.of(list(INDICES[net.kind]), net.kind, binary, max_seconds)
-    sample, unit = sample_for(net, over_for(measures.items[0], over, net))
-    level, random = check_level(level), generator(rng)
-    return _with_question(by_leaving_out(sample, measures, unit, level, random, lenient=True))
+    statistics = Statistics.of(list(INDICES[net.kind]), net.kind, binary)
+    return estimates_of(net, statistics, over, level, rng=rng, lenient=True)
 
 
 def plan(
@@ -218,7 +240,12 @@ def plan(
     method: str = "jackknife",
     binary: bool = False,
 ) -> Plan:
-    """What `estimate` would compute and how, without computing it. Print it for the cost.
+    """What `estimate` would compute and how, without computing it.
+
+    Returns
+    -------
+    Plan
+        Print it for the cost, or read its ``seconds`` and ``bytes``.
 
     Examples
     --------

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from edgewise.analysis import analysis
+from edgewise.analysis import analysis, timed
+from edgewise.budget import seconds_left, spend
 from edgewise.errors import InputError, check_choice, check_count
-from edgewise.inference.estimates import along, with_links
+from edgewise.inference.estimates import allowing_for_order, with_links
 from edgewise.intervals.estimates import Estimates
 from edgewise.network import Network, as_network
+from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.resampling.leaving_out import with_question
 from edgewise.results import Result, Row
 from edgewise.ustats.estimates import carry_out, request_for
-from edgewise.ustats.execute.plan import MOST_SECONDS, Plan, TooCostly, make_plan
+from edgewise.ustats.execute.plan import Plan, make_plan
 from edgewise.ustats.execute.sums import Sums
 from edgewise.ustats.kernels import Statistic
 from edgewise.ustats.means import Means
@@ -35,9 +38,10 @@ NORMALISATIONS: dict[str, Callable[[Motif], object] | None] = {
     "levelsize": lambda motif: motif.shape,
 }
 """bmotif's names; all but the first give the class of motifs that a count is a share of."""
+_SECONDS_A_LINK = 1e-7
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class MotifProfile(Estimates):
     """Each motif's frequency, interval and exact ``count``; ``motifs`` holds their matrices."""
 
@@ -46,6 +50,7 @@ class MotifProfile(Estimates):
 
 
 @analysis
+@timed
 def motifs(
     data: Any,
     max_nodes: int = 4,
@@ -56,7 +61,6 @@ def motifs(
     method: str = "jackknife",
     order: Any = "independent",
     rng: Seed = ANALYSIS_SEED,
-    max_seconds: float = MOST_SECONDS,
 ) -> MotifProfile:
     """Every connected, induced motif: its exact count, its frequency and an interval.
 
@@ -77,6 +81,15 @@ def motifs(
     max_seconds
         A census estimated to take longer than this on one core is refused at once.
 
+    Returns
+    -------
+    MotifProfile
+        A table of estimates, each with its ``count``.
+
+    References
+    ----------
+    Simmons and others (2019), "bmotif: a package for motif analyses of bipartite networks".
+
     Examples
     --------
     >>> [x.count for x in motifs([[1, 1, 0], [1, 1, 1]])]
@@ -90,12 +103,11 @@ def motifs(
         request = request_for(net, statistics, method, True)
         return request.plan, request
 
-    chosen, request = _affordable(net, max_nodes, planned, max_seconds)
-    found, means = carry_out(request, level, rng, max_seconds)
-    found = along(order, found, net, request.asked, rng)
+    chosen, request = _affordable(net, max_nodes, planned)
+    found, means = carry_out(request, level, rng)
+    found = with_question(allowing_for_order(order, found, net, request.asked, rng))
     counts = _counts(chosen, means)
-    items = tuple(replace(x, count=count) for x, count in zip(found, counts, strict=True))
-    return MotifProfile(items, found.notes, found.covariance, chosen, normalise)
+    return found.extended(MotifProfile, _counts=counts, motifs=chosen, normalise=normalise)
 
 
 def _counts(chosen: tuple[Motif, ...], means: Means) -> list[int]:
@@ -119,32 +131,30 @@ def _normalised(chosen: tuple[Motif, ...], how: str, shape: tuple[int, ...]) -> 
     return shares
 
 
+def motifs_up_to(kind: str, max_nodes: int) -> tuple[Motif, ...]:
+    """The motifs of at most so many nodes."""
+    every = catalogue(kind)
+    if not every[0].size <= check_count("max_nodes", max_nodes) <= max(every[-1].size, 4):
+        raise InputError(
+            f"{kind.capitalize()} motifs have {every[0].size} to {every[-1].size} nodes; got "
+            f"{option('max_nodes', max_nodes)}. For other patterns, write an edgewise.kernel."
+        )
+    return tuple(motif for motif in every if motif.size <= max_nodes)
+
+
 def _affordable(
-    net: Network,
-    max_nodes: int,
-    planned: Callable[[tuple[Motif, ...]], tuple[Plan, Any]],
-    max_seconds: float,
+    net: Network, max_nodes: int, planned: Callable[[tuple[Motif, ...]], tuple[Plan, Any]]
 ) -> tuple[tuple[Motif, ...], Any]:
     """The motifs asked for with their plan; or a refusal that names a request that would work."""
-    every = catalogue(net.kind)
-    least, most = every[0].size, max(every[-1].size, 4)
-    if not least <= check_count("max_nodes", max_nodes) <= most:
-        raise InputError(
-            f"{net.kind.capitalize()} motifs have {least} to {every[-1].size} nodes; got "
-            f"max_nodes={max_nodes}. For other patterns, write an edgewise.kernel."
-        )
-
-    def up_to(nodes: int) -> tuple[Motif, ...]:
-        return tuple(motif for motif in every if motif.size <= nodes)
-
-    plan, work = planned(up_to(max_nodes))
-    if plan.is_affordable(max_seconds):
-        return up_to(max_nodes), work
-    for fewer in range(max_nodes - 1, least - 1, -1):
-        if (smaller := planned(up_to(fewer))[0]).is_affordable(max_seconds):
-            mend = f"max_nodes={fewer} (--max-nodes {fewer}) would work: {smaller.price()}."
-            raise TooCostly(f"{plan.refusal(max_seconds)} {mend}")
-    raise TooCostly(f"{plan.refusal(max_seconds)} Thin the network with a threshold.")
+    up_to, least = partial(motifs_up_to, net.kind), catalogue(net.kind)[0].size
+    (plan, work), mend = planned(up_to(max_nodes)), "thin the network with a threshold"
+    for fewer in () if plan.is_affordable(seconds_left()) else range(max_nodes - 1, least - 1, -1):
+        if (smaller := planned(up_to(fewer))[0]).is_affordable(seconds_left()):
+            mend = f"give {option('max_nodes', fewer)}, which would take {smaller.price()}"
+            break
+    plan.check_memory(mend)
+    spend(plan.seconds + _SECONDS_A_LINK * net.n_links, mend)
+    return up_to(max_nodes), work
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -154,7 +164,7 @@ class Positions(Result):
     counts: np.ndarray
     terms: tuple[str, ...]
     network: Network
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -176,13 +186,22 @@ class Positions(Result):
 
 
 @analysis
-def positions(
-    data: Any, max_nodes: int = 4, *, kind: str | None = None, max_seconds: float = MOST_SECONDS
-) -> Positions:
+@timed
+def positions(data: Any, max_nodes: int = 4, *, kind: str | None = None) -> Positions:
     """How often each node holds each position in the motifs, exactly.
 
     These are bmotif's 148 positions (from 1), the 15 orbits of graphlets in ORCA's order (from 0),
     or the 30 positions in triads (from 1).
+
+    Returns
+    -------
+    Positions
+        Its ``counts`` have a row for each node and a column for each position.
+
+    References
+    ----------
+    Simmons and others (2019), "bmotif: a package for motif analyses of bipartite networks".
+    Hocevar and Demsar (2014), "A combinatorial approach to graphlet counting".
 
     Examples
     --------
@@ -197,7 +216,7 @@ def positions(
         plan = make_plan(net, [request.assembly(""), *(side.assembly for side in sides)])
         return plan, (plan, request, sides)
 
-    _, (plan, request, sides) = _affordable(net, max_nodes, planned, max_seconds)
+    _, (plan, request, sides) = _affordable(net, max_nodes, planned)
     with np.errstate(all="ignore"), plan.threads():
         sums = Sums(net, plan, request.assembly(""))
         found = [sums.integers(side.assembly).T // side.repeats for side in sides]

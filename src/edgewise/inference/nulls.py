@@ -2,38 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import analysis
-from edgewise.errors import InputError, check_choice, check_draws, check_seconds, described
-from edgewise.indices.catalogue import Index
+from edgewise.analysis import ByNetwork, analysis, timed
+from edgewise.errors import InputError, check_choice, check_draws
+from edgewise.fit.graph import loops_left_out
 from edgewise.inference import p_values
-from edgewise.inference.measures import Measures, is_many, is_own
+from edgewise.inference.estimates import One
+from edgewise.measures.catalogue import Index
 from edgewise.models.base import Model
-from edgewise.models.nulls.connectance import fitted_connectance, fixed_connectance
-from edgewise.models.nulls.fixed_margins import (
-    Sampler,
-    degrees_seconds,
-    fixed_degrees,
-    fixed_totals,
-    is_counts,
-    stripped,
-    totals_seconds,
-)
+from edgewise.models.nulls.fixed_margins import is_counts, stripped
 from edgewise.network import Network, as_network
-from edgewise.parallel import ANALYSIS_SEED, Seed, generator, repeat, streams
-from edgewise.results import Result, Row, Table, row
-from edgewise.text import counted
-from edgewise.ustats.execute.plan import MOST_SECONDS, afford_draws
-
-NULLS = ("degrees", "totals", "connectance", "shuffled", "bedd")
-_NESTED_DRAWS = 50, 300  # as many as the draws, within these limits
+from edgewise.notes import Note
+from edgewise.parallel import ANALYSIS_SEED, Seed, streams
+from edgewise.resampling.nulls import check_null, null_of, prepared
+from edgewise.resampling.statistics import Statistics, Values, is_many, is_own
+from edgewise.results import Listed, Result, Row, Table, row, some
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,7 +44,7 @@ class NullTest(Result):
     p_adjusted: float | None
     alternative: str
     method: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def z_score(self) -> float:
@@ -68,7 +57,16 @@ class NullTest(Result):
         return [row(self.term, self.estimate, method=self.method, **more)]
 
 
+@overload
+def null_test(
+    data: Mapping[Any, Any], statistic: Any, *args: Any, **options: Any
+) -> ByNetwork[Any]: ...
+@overload
+def null_test(data: object, statistic: One, *args: Any, **options: Any) -> NullTest: ...
+@overload
+def null_test(data: object, statistic: object, *args: Any, **options: Any) -> Table[NullTest]: ...
 @analysis
+@timed
 def null_test(
     data: Any,
     statistic: Any,
@@ -81,15 +79,14 @@ def null_test(
     rng: Seed = ANALYSIS_SEED,
     executor: Executor | None = None,
     kind: str | None = None,
-    max_seconds: float = MOST_SECONDS,
 ) -> NullTest | Table[NullTest]:
     """Compare a statistic with its values on ``n`` random networks.
 
     Parameters
     ----------
     statistic
-        A name, a kernel, or a function that takes a Network and returns a number. A list of these
-        gives a table, which leaves out, and names, any that the null holds constant.
+        As in `estimate`. Several values give a table, which leaves out, and names, any that the
+        null holds constant.
     null
         "degrees" (or "shuffled") keeps each node's number of links, and shuffles any weights among
         the links. "totals" keeps each node's total count. "connectance" keeps the numbers of
@@ -105,6 +102,17 @@ def null_test(
     max_seconds
         Refuse draws that are forecast to take longer than this on one core.
 
+    Returns
+    -------
+    NullTest, or a Table of them
+        One has the observed ``estimate``, ``null_mean``, ``effect_size``, ``p_value`` and
+        ``draws``.
+
+    References
+    ----------
+    Besag and Clifford (1989), "Generalized Monte Carlo significance tests". Patefield (1981), "An
+    efficient method of generating random R x C tables with given row and column totals".
+
     Examples
     --------
     >>> two_modules = np.kron(np.eye(2), np.ones((4, 5)))
@@ -113,179 +121,75 @@ def null_test(
     """
     check_choice("alternative", alternative, p_values.ALTERNATIVES)
     check_choice("adjustment", adjust, p_values.ADJUSTMENTS)
-    n, max_seconds = check_draws(n), check_seconds(max_seconds)
-    given = as_network(data, kind)
-    null = check_null(null, given.kind)
-    net = stripped(given)
+    n, given = check_draws(n), as_network(data, kind)
+    null, net, notes = check_null(null, given.kind), stripped(given), loops_left_out(given)
     if net.n_links == 0:
         raise InputError("The network has no links between distinct nodes, so nothing to test.")
-    notes = [f"Left out {counted(given.n_loops, 'loop')}."] if given.n_loops else []
     if not binary and not net.is_binary and isinstance(null, Model) and _is_binary(null):
         binary = True
-        notes.append("Tested presence alone, since the model has no weights.")
-    if null == "connectance":
         notes.append(
+            Note("presence_only", "Tested presence alone, since the model has no weights.")
+        )
+    if null == "connectance":
+        said = (
             "This null keeps the totals only on average, which makes real and random webs alike "
             "look unusual. The p-value corrects for that. null_mean and effect_size are "
             "uncorrected, as with R's vaznull."
         )
-    measures = Measures.of(statistic, net.kind, binary, max_seconds)
-    observed, terms = measures(net), measures.terms
-    net = stripped(net, binary=binary)
+        notes.append(Note("calibrated_null", said))
+    statistics, net = Statistics.of(statistic, net.kind, binary), stripped(net, binary=binary)
+    statistics.spend(lambda own: own.seconds(net))
     choices = ["degrees", "totals"] if null is None else [null]
-    nulls = choices[:1] * len(terms)
+    nulls = choices[:1] * len(statistics.items)
     if null is None and net.kind == "bipartite" and is_counts(net) and not net.is_binary:
-        reads = map(partial(_reads_weights, net), measures.items, observed)
-        nulls = ["totals" if weighted else "degrees" for weighted in reads]
-    nested_draws = min(max(n, _NESTED_DRAWS[0]), _NESTED_DRAWS[1]) * (null == "connectance")
-    runs, seconds, cost = [], 0.0, 1 + 3 * nested_draws / n
-    afford = partial(afford_draws, counted(n, "draw"), max_seconds=max_seconds)
+        nulls = ["totals" if _reads_weights(net, x) else "degrees" for x in statistics.each()]
+    runs = []
     for chosen, stream in zip(choices, streams(rng, 2), strict=False):
         if places := [at for at, own in enumerate(nulls) if own == chosen]:
-            part = measures.only(places)
-            seconds += _draw_seconds(net, chosen)
-            afford(n * seconds)  # setting up a chain already costs several draws
-            sampler, method = _sampler(net, chosen, part, stream)
-            seconds += part.seconds(sampler(generator(ANALYSIS_SEED)))  # it may be far denser
-            afford(n * seconds * cost)
-            runs.append((places, part, sampler, method, stream))
-    tests: dict[int, NullTest] = {}
-    for places, part, sampler, method, stream in runs:
-        run = partial(repeat, rng=stream, executor=executor, label="Draws")
-        draws = reference = np.array(run(partial(_draw, part, sampler), n))
-        if nested_draws:
-            source = fitted_connectance(net, stream)
-            nested = run(partial(_draw_and_redraw, part, source), nested_draws)
-            reference = _calibrated(draws, np.array(nested))
-        for at, own, wider in zip(places, draws.T, reference.T, strict=True):
-            tests[at] = _test(terms[at], observed[at], own, wider, alternative, method, notes)
-    found = [tests[at] for at in range(len(terms))]
-    return _table(found, adjust, notes) if is_many(statistic) or len(found) > 1 else found[0]
-
-
-def check_null(null: Any, kind: str) -> Any:
-    if null is None:
-        return None
-    if isinstance(null, str):
-        if check_choice("null", null, NULLS) == "bedd" and kind != "bipartite":
-            raise InputError(
-                f"BEDD is a bipartite model, and this network is {kind}. Give null='degrees' "
-                "(--null degrees), or in Python a fitted model such as fit_blocks(data).model."
-            )
-        return null
-    model = getattr(null, "model", null)
-    if not isinstance(model, Model):
-        raise InputError(
-            f"null must be a model or one of: {', '.join(NULLS)}; got {described(null)}."
-        )
-    if model.kind != kind:
-        raise InputError(
-            f"The null model is {model.kind}, but the network is {kind}. Give a model of the "
-            "network's kind, or null='degrees'."
-        )
-    return model
+            values = Values(statistics.only(places), net)
+            own = null_of(chosen, net, values)
+            runs.append((places, values, own.name, prepared(own, net, values, n, stream)))
+    tests: list[tuple[int, NullTest]] = []
+    for places, values, method, draw in runs:
+        draws, rivals = draw(executor)
+        each = (p_values.monte_carlo_p(values.observed, x, alternative) for x in (draws, *rivals))
+        numbers = zip(values.observed.tolist(), draws.T, np.max(list(each), axis=0), strict=True)
+        for term, at, found in zip(values.terms, values.owners, numbers, strict=True):
+            tests.append((places[at], _test(term, *found, alternative, method, notes)))
+    ordered = [test for _, test in sorted(tests, key=lambda x: x[0])]
+    single = not is_many(statistic) and [x.term for x in ordered] == statistics.names
+    return ordered[0] if single else _table(ordered, adjust, notes)
 
 
 def _is_binary(model: Model) -> bool:
     return (getattr(model, "family", None) or model.grid(8).family) == "bernoulli"
 
 
-def _reads_weights(net: Network, item: Any, observed: float) -> bool:
+def _reads_weights(net: Network, statistic: Statistics) -> bool:
     """A function cannot say whether it reads weights, so it is tried with other ones."""
+    (item,) = statistic.items
     if not is_own(item) and not item.weighted:
         return False
     if isinstance(item, Index):
         return True
-    parts = replace(net.parts(), matrix=net.matrix.astype(float) * 3, surveys=None)
-    tripled = Network.from_parts(parts)
+    values, parts = Values(statistic, net), net.parts()
+    tripled = Network.from_parts(replace(parts, matrix=net.matrix.astype(float) * 3, surveys=None))
     try:
         with np.errstate(all="ignore"):
-            others = [
-                Measures([item], [""])(other) for other in (stripped(net, binary=True), tripled)
-            ]
+            others = [values(other) for other in (stripped(net, binary=True), tripled)]
     except Exception:  # it worked on the real weights, so it needs them
         return True
-    return not np.allclose(others, observed, rtol=1e-9, atol=0, equal_nan=True)
-
-
-def _draw_seconds(net: Network, null: Any) -> float:
-    if isinstance(null, Model):
-        return 0.0
-    if null == "connectance":
-        return 2e-4 + 5e-7 * net.n_links
-    totals = null == "totals" or (null == "bedd" and not net.is_binary)
-    return totals_seconds(net) if totals else degrees_seconds(net)
-
-
-def _sampler(
-    net: Network, null: Any, measures: Measures, rng: np.random.Generator
-) -> tuple[Sampler, str]:
-    """The sampler of a null, and its name."""
-    if null in ("degrees", "shuffled"):
-        weights = not net.is_binary and any(is_own(x) or x.weighted for x in measures.items)
-        name = "fixed degrees, shuffled weights" if weights else "fixed degrees"
-        return fixed_degrees(net, rng, weights=weights), name
-    if null == "totals":
-        return fixed_totals(net, rng), "fixed totals"
-    if null == "connectance":
-        return fixed_connectance(net), "fixed connectance"
-    if null == "bedd":
-        return _bedd_sampler(net, rng)
-    size = net.shape if net.kind == "bipartite" else net.shape[0]
-
-    def sample(stream: np.random.Generator) -> Network:
-        """The nodes keep the attributes that the model does not draw."""
-        parts = null.sample(size, rng=stream).parts()
-        return Network.from_parts(replace(parts, attributes={**net.attributes, **parts.attributes}))
-
-    return sample, type(null).__name__
-
-
-def _bedd_sampler(net: Network, rng: np.random.Generator) -> tuple[Sampler, str]:
-    """BEDD given the totals. Fresh nodes would add a spread that the fit has already taken out."""
-    from edgewise.fit.bedd import link_factors
-
-    if not net.is_binary:  # given its totals, a Poisson BEDD has no parameter left
-        return fixed_totals(net, rng), "Poisson BEDD given the totals"
-    return fixed_degrees(net, rng, factors=link_factors(net)), "Bernoulli BEDD given the degrees"
-
-
-def _draw(measures: Measures, sampler: Sampler, stream: np.random.Generator) -> np.ndarray:
-    return measures(sampler(stream))
-
-
-def _draw_and_redraw(
-    measures: Measures, sampler: Sampler, stream: np.random.Generator
-) -> np.ndarray:
-    """The values on a draw, and on two draws from that draw's own null."""
-    first = sampler(stream)
-    again = fixed_connectance(first)
-    return np.array([measures(net) for net in (first, again(stream), again(stream))])
-
-
-def _calibrated(draws: np.ndarray, nested: np.ndarray) -> np.ndarray:
-    """The draws, moved and widened to lie as a web from the null lies from its own null's mean.
-
-    Fixed connectance keeps the totals only on average, so a draw's own null is another one, and
-    the plain test rejects its draws too often. This is a double bootstrap of the mean and spread,
-    from webs that have about the totals of the data.
-    """
-    first, second, third = np.ma.masked_invalid(nested).transpose(1, 0, 2)
-    gaps, values = first - (second + third) / 2, np.ma.masked_invalid(draws)
-    variance = gaps.var(axis=0) - ((second - third) ** 2).mean(axis=0) / 4
-    ratio = np.sqrt(np.ma.filled(variance / values.var(axis=0), 1).clip(1))
-    mean = np.ma.filled(values.mean(axis=0), np.nan)
-    return mean + np.ma.filled(gaps.mean(axis=0), 0) + (draws - mean) * ratio
+    return not np.allclose(others, values.observed, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _test(
     term: str,
     observed: float,
     draws: np.ndarray,
-    reference: np.ndarray,
+    p_value: float,
     alternative: str,
     method: str,
-    notes: list[str],
+    notes: list[Note],
 ) -> NullTest:
     notes = list(notes)
     finite = draws[np.isfinite(draws)]
@@ -293,12 +197,15 @@ def _test(
     mean = float(np.mean(finite / scale)) * scale if len(finite) else np.nan
     spread = float(np.std(finite / scale, ddof=1)) * scale if len(finite) > 1 else np.nan
     if np.isnan(observed):
-        notes.append(f"{term} is undefined on this network (0/0, or too few nodes): no test.")
+        template = "{term} is undefined on this network (0/0, or too few nodes): no test."
+        notes.append(Note("undefined", template, term=term))
     elif undefined := int(np.isnan(draws).sum()):
-        notes.append(f"{term} is undefined in {counted(undefined, 'draw')}, which are left out.")
+        template = "{term} is undefined in {draws:# draw}, which are left out."
+        notes.append(Note("undefined_draws", template, term=term, draws=undefined))
     if spread <= p_values.TIE_TOLERANCE * scale:
         spread = 0.0
-        notes.append(f"{term} is the same in every draw ({method}), so it has no effect size.")
+        template = "{term} is the same in every draw ({null}), so it has no effect size."
+        notes.append(Note("constant_draws", template, term=term, null=method))
     return NullTest(
         term=term,
         estimate=float(observed),
@@ -306,9 +213,7 @@ def _test(
         null_mean=mean,
         null_sd=spread,
         effect_size=(float(observed) - mean) / spread if spread else np.nan,
-        p_value=max(
-            float(p_values.monte_carlo_p(observed, x, alternative)) for x in (draws, reference)
-        ),
+        p_value=float(p_value),
         p_adjusted=None,
         alternative=alternative,
         method=method,
@@ -322,16 +227,19 @@ def _is_constant(test: NullTest) -> bool:
     return all(p == 1 for p in tails)
 
 
-def _table(tests: Sequence[NullTest], adjust: str, notes: list[str]) -> Table[NullTest]:
-    constant = [test for test in tests if _is_constant(test)]
-    kept = [test for test in tests if test not in constant]
-    for method in dict.fromkeys(test.method for test in constant):
-        terms = ", ".join(test.term for test in constant if test.method == method)
-        notes.append(
-            f"Left out of the table and the adjustment, as constant under the null ({method}): "
-            f"{terms}."
-        )
+def _table(tests: Sequence[NullTest], adjust: str, notes: list[Note]) -> Table[NullTest]:
+    kept: list[NullTest] = []
+    constant: dict[str, list[str]] = {}
+    for test in tests:
+        if _is_constant(test):
+            constant.setdefault(test.method, []).append(test.term)
+        else:
+            kept.append(test)
+    template = (
+        "Left out of the table and the adjustment, as constant under the null ({null}): {terms}."
+    )
+    notes += [Note("constant", template, null=k, terms=some(x, 20)) for k, x in constant.items()]
     notes += [note for test in kept for note in test.notes]
     adjusted = p_values.adjust([test.p_value for test in kept], adjust).tolist()
     items = [replace(test, p_adjusted=p) for test, p in zip(kept, adjusted, strict=True)]
-    return Table(items, tuple(dict.fromkeys(notes)))
+    return Listed(items, tuple(dict.fromkeys(notes)))

@@ -39,6 +39,11 @@ def replicate(
         Any ``concurrent.futures`` executor, or a Dask client. By default short work runs in this
         process and long work on all cores.
 
+    Returns
+    -------
+    list
+        What ``func`` returned on each sample.
+
     Examples
     --------
     >>> from edgewise import LatentBlockModel

@@ -50,15 +50,14 @@ CURVATURE_NODES, CURVATURE_CELLS, CURVATURE_CELLS_SIX = 256, 2**16, 2**12
 """The most nodes on a side, and cells (for kernels of up to five nodes, and of six), at which two
 nodes of one side are left out. Beyond them the curvature matters little and costs much."""
 
-MOST_SINGLES = 50
-"""Up to this many nodes of a side, or surveys, a function is called without each one."""
-GROUPS = 25
-"""Above that it is called without groups of equal size, this many to a partition, in two."""
-LINK_SHARE, LINK_PARTITIONS = 0.1, 10
-"""Links go a tenth at a time. Single links overstate the jumps of an index with ties, and halves
-understate its variance."""
+SUBSET_WORK, MOST_SUBSETS, FEWEST_SUBSETS = 1_500_000, 1000, 50
+"""A function is called on as many subsets as hold this many records and nodes in all, within these
+limits. Random groups move a standard error by about 1 / sqrt(2 x their number)."""
 LARGE = 50_000
-"""With more links than this, there is one partition of nodes or surveys, and three of links."""
+"""With more records and nodes than this, there are half as many as the fewest."""
+LEAST_PLANE, PLANE_SUBSETS = 11, 250
+"""Links go at most an eleventh at a time where that can be afforded, since halves understate a
+variance. An index with ties does not add up over links, so a small plane is repeated."""
 FEWEST_SURVEYS, FEWEST_LINKS = 3, 10
 """Two surveys leave one degree of freedom, and a tenth of fewer links is mostly no link at all."""
 SPARE_DF = 0.5
@@ -66,6 +65,6 @@ SPARE_DF = 0.5
 Without it, intervals from four surveys are over 1.5 times too wide."""
 MOST_UNDEFINED = 0.2
 """A statistic that is undefined on more of the subsets than this share gets no interval."""
-THINNINGS, REPEATS = 50, 3
-"""Draws for the mean at a lower effort, and for each subset's. The first adds about 1% to a
-variance. The second lets an analysis of variance take the thinning's own noise out."""
+THINNINGS = 400
+"""The most draws for the mean at a lower effort, which then lies within a twentieth of their
+spread."""

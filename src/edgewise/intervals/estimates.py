@@ -1,24 +1,32 @@
-"""An estimate with its interval, its tests, and a table of several."""
+"""The one table of estimates, which holds arrays; a view of one of its rows; and a row's test."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from scipy import sparse
 
-from edgewise.errors import ALTERNATIVES, InputError, check_choice, described
-from edgewise.intervals.limits import Interval, p_value
-from edgewise.results import Result, Row, Table, row
+from edgewise.errors import (
+    ALTERNATIVES,
+    InputError,
+    check_choice,
+    check_key,
+    check_level,
+    described,
+)
+from edgewise.intervals import jackknife
+from edgewise.intervals.limits import Intervals
+from edgewise.notes import Note
+from edgewise.results import Result, Row, Table, read_only, row
 
-_AGAIN = "what would another survey of this community give, with the same effort?"
-QUESTIONS = {
-    "node": " are over nodes: what would other nodes, drawn in the same way, give?",
-    "survey": f" are over surveys: {_AGAIN}",
-    "link": f" leave out whole links, for want of surveys: {_AGAIN}",
-}
+MOST_COVARYING = 1024
+"""A table with more rows than this has no covariance."""
+E = TypeVar("E", bound="Estimates")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,32 +41,15 @@ class Estimate(Result):
     method: str = ""
     level: float = 0.95
     count: int | None = None
-    interval: Interval | None = None
-    notes: tuple[str, ...] = ()
+    interval: Intervals | None = None
+    notes: tuple[Note, ...] = ()
     unit: str = "node"
-    """What the interval treats as a sample: "node", "survey" or "link"."""
+    """What the interval treats as a sample, such as "node", "survey" or "link"."""
 
     def rows(self) -> list[Row]:
         numbers = {k: getattr(self, k) for k in ("std_error", "conf_low", "conf_high")}
         counted = {} if self.count is None else {"count": self.count}
         return [row(self.term, self.estimate, method=self.method, **numbers, **counted)]
-
-    def remarks(self) -> tuple[str, ...]:
-        return _remarks(self.notes, [self])
-
-    def with_interval(self, interval: Interval, **changes: object) -> Estimate:
-        """The same estimate with the limits of ``interval``."""
-        low, high = interval.limits(self.level)
-        return replace(self, conf_low=low, conf_high=high, interval=interval, **changes)  # type: ignore[arg-type]
-
-    def widened(self, error: float, **changes: object) -> Estimate:
-        """With an independent standard error added to its own."""
-        if (interval := self.interval) is None:
-            return self
-        extra = error * interval.scale.slope(self.estimate)
-        below, above = math.hypot(interval.below, extra), math.hypot(interval.above, extra)
-        wider = replace(interval, below=below, above=above, **changes)  # type: ignore[arg-type]
-        return self.with_interval(wider, std_error=math.hypot(self.std_error, error))
 
     def test(self, null: float, alternative: str = "two-sided") -> Test:
         """Test that the statistic equals ``null``, against "two-sided", "greater" or "less".
@@ -72,8 +63,8 @@ class Estimate(Result):
         null, interval = float(null), self.interval
         if interval is None:
             return Test(self, null, alternative, math.nan)
-        p = p_value(interval.limit, null, interval.df, alternative)
-        return Test(self, null, alternative, p, *interval.limits(self.level, alternative))
+        numbers = interval.p_values(null, alternative), *interval.limits(self.level, alternative)
+        return Test(self, null, alternative, *map(float, numbers))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -104,70 +95,197 @@ class Test(Result):
         return [self.tested.rows()[0] | own]
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """The alternative, in words."""
+    def notes(self) -> tuple[Note, ...]:
+        """Any warning from reading, and the alternative in words."""
         relation = {"greater": "is above", "less": "is below"}.get(self.alternative, "differs from")
-        return (f"Alternative: {self.term} {relation} {self.null:g}.",)
+        template = f"Alternative: {{term}} {relation} {{null:g}}."
+        said = Note("alternative", template, term=self.term, null=self.null)
+        return (*(x for x in self.tested.notes if x.warning), said)
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """How the rows of a table move together. Both parts are computed on first use."""
+
+    influence: Callable[[], Any]
+    correlation: Callable[[], np.ndarray]
+
+    @classmethod
+    def of(
+        cls, influence: Callable[[], Any], errors: np.ndarray, cells: np.ndarray | None = None
+    ) -> Joint:
+        """From the influences of one jackknife; see `jackknife.correlation`."""
+        return cls(influence, partial(_correlation, influence, errors, cells))
+
+
+def _correlation(influence: Callable[[], Any], errors: np.ndarray, cells: Any) -> np.ndarray:
+    return jackknife.correlation(influence(), errors**2, cells)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Estimates(Table[Estimate]):
-    """Several estimates from one network; index them by position or by term."""
+    """Several estimates from one network. Index them by position or by term for an `Estimate`.
 
-    covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
-    """Their joint covariance, in the same order; NaN for those with no standard error."""
+    Attributes
+    ----------
+    estimate, std_error, conf_low, conf_high
+        Arrays, with an entry for each term.
+    """
 
-    def remarks(self) -> tuple[str, ...]:
-        return _remarks(self.notes, self.items)
+    _keys: Sequence[str]
+    intervals: Intervals
+    _methods: Any
+    level: float
+    _units: str | Sequence[str] = "node"
+    notes: tuple[Note, ...] = ()
+    _joint: Joint | None = field(default=None, kw_only=True)
+    _counts: Any = field(default=None, kw_only=True)
 
-    def with_items(self, items: Sequence[Estimate]) -> Estimates:
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        found = self.intervals
+        each = found.estimate, found.std_error, *found.limits(self.level)
+        return read_only(np.array(np.broadcast_arrays(*each), float))
+
+    estimate = property(lambda self: self._numbers[0], doc="Each term's value.")
+    std_error = property(lambda self: self._numbers[1], doc="Each term's standard error.")
+    conf_low = property(lambda self: self._numbers[2], doc="Each term's lower limit.")
+    conf_high = property(lambda self: self._numbers[3], doc="Each term's upper limit.")
+
+    def limits(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper limits at another level."""
+        return self.intervals.limits(check_level(level))
+
+    @property
+    def influence(self) -> Any:
+        """How far each term moves without each unit, or group of them, scaled as in a jackknife.
+
+        It has a row for each term, and is sparse for blocks. It is None where no units were left
+        out.
+        """
+        return self._joint and self._joint.influence()
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """The joint covariance, in the same order; NaN where it is not known."""
+        errors = self._numbers[1]
+        if len(self) > MOST_COVARYING:
+            return np.broadcast_to(np.nan, (len(self), len(self)))
+        unknown = np.where(np.eye(len(self)), 1, np.nan)
+        correlation = self._joint.correlation() if self._joint else unknown
+        return read_only(correlation * np.outer(errors, errors))
+
+    @property
+    def terms(self) -> list[str]:
+        return list(self._keys)
+
+    @property
+    def units(self) -> list[str]:
+        """What each term's interval treats as a sample, such as "node" or "survey"."""
+        return [self._units] * len(self) if isinstance(self._units, str) else list(self._units)
+
+    @property
+    def method(self) -> list[str]:
+        """How each term's interval was made, or why it has none."""
+        return list(self._methods)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def _count(self, at: int) -> int | None:
+        count = None if self._counts is None else self._counts[at]
+        return None if count is None else int(count)
+
+    def _item(self, at: int) -> Estimate:
+        value, error, low, high = self._numbers[:, at].tolist()
+        return Estimate(
+            self._keys[at],
+            value,
+            error,
+            low,
+            high,
+            method=self._methods[at],
+            level=self.level,
+            count=self._count(at),
+            interval=None if math.isnan(low) else self.intervals.take(at),
+            notes=tuple(x for x in self.notes if x.warning),
+            unit=self._units if isinstance(self._units, str) else self._units[at],
+        )
+
+    def rows(self) -> list[Row]:
+        return self._rows(len(self))
+
+    def _rows(self, most: int) -> list[Row]:
+        found = []
+        for at, (value, error, low, high) in enumerate(self._numbers[:, :most].T.tolist()):
+            numbers = {"std_error": error, "conf_low": low, "conf_high": high}
+            numbers |= {} if (count := self._count(at)) is None else {"count": count}
+            found.append(row(self._keys[at], value, method=self._methods[at], **numbers))
+        return found
+
+    def first_rows(self, most: int) -> tuple[list[Row], int]:
+        return self._rows(most), len(self)
+
+    def matched_to(self, terms: Sequence[str]) -> Intervals:
+        """The intervals of these terms, which are NaN where the table lacks one."""
+        every = Intervals.joined([self.intervals, Intervals(np.array([np.nan]))])
+        return every.take([self._places.get(term, -1) for term in terms])
+
+    def picked(self, terms: Sequence[str]) -> Estimates:
+        """A table of these terms alone."""
+        if list(terms) == self.terms:
+            return self
+        return merged([self], [self._places[check_key("term", x, self._places)] for x in terms])
+
+    def changed(self, intervals: Intervals, methods: Sequence[str] | None = None) -> Self:
         """Other estimates of the same things, with the same correlations."""
-        with np.errstate(all="ignore"):
-            growth = np.array([x.std_error for x in items]) / [x.std_error for x in self]
-        covariance = self.covariance * np.outer(*[np.where(np.isfinite(growth), growth, 1.0)] * 2)
-        np.fill_diagonal(covariance, [x.std_error**2 for x in items])
-        return replace(self, items=tuple(items), covariance=covariance)
+        return replace(self, intervals=intervals, _methods=methods or self._methods)
+
+    def with_shared_error(self, shifts: np.ndarray) -> Self:
+        """With one more source of error, which moves every term by its shift at once."""
+        covariance = jackknife.as_correlation(self.covariance + np.outer(shifts, shifts))
+        joint = self._joint and replace(self._joint, correlation=covariance.copy)
+        return replace(self, intervals=self.intervals.widened(np.abs(shifts)), _joint=joint)
+
+    def extended(self, kind: type[E], **more: Any) -> E:
+        """The same table as a subclass, which holds ``more``."""
+        return kind(**{x.name: getattr(self, x.name) for x in fields(Estimates)} | more)
 
 
-def _remarks(notes: Sequence[str], found: Sequence[Estimate]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*notes, *below_one(found), *question(found))))
-
-
-def merged(tables: Sequence[Estimates], places: Sequence[Sequence[int]]) -> Estimates:
-    """Tables made in different ways as one, with the items at these places.
+def merged(tables: Sequence[Estimates], order: Any = None) -> Estimates:
+    """Tables that were made in different ways, as one. ``order`` picks its rows from all theirs.
 
     The covariance between two of the tables is not known, and is NaN.
     """
-    if len(tables) == 1:
+    every = np.arange(sum(map(len, tables)))
+    order = every if order is None else np.asarray(order)
+    if len(tables) == 1 and np.array_equal(order, every):
         return tables[0]
-    items = dict(zip(chain(*places), chain(*tables), strict=True))
-    covariance = np.full((len(items),) * 2, np.nan)
-    for table, own in zip(tables, places, strict=True):
-        covariance[np.ix_(own, own)] = table.covariance
-    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
-    return Estimates(tuple(items[at] for at in sorted(items)), notes, covariance)
 
+    def joined(column: Callable[[Estimates], Any]) -> list[Any]:
+        entries = [x for table in tables for x in column(table)]
+        return [entries[at] for at in order]
 
-def question(found: Sequence[Estimate]) -> tuple[str, ...]:
-    """For each kind of interval among these, a sentence on which question it answers."""
-    units = dict.fromkeys(x.unit for x in found if x.interval)
-    return tuple(
-        "The intervals"
-        + (len(units) > 1) * f" of {', '.join(x.term for x in found if x.unit == unit)}"
-        + QUESTIONS[unit]
-        for unit in units
+    return Estimates(
+        joined(lambda x: x.terms),
+        Intervals.joined([x.intervals for x in tables]).take(order),
+        joined(lambda x: x.method),
+        tables[0].level,
+        joined(lambda x: x.units),
+        tuple(dict.fromkeys(note for table in tables for note in table.notes)),
+        _joint=Joint(partial(_influences, tables, order), partial(_apart, tables, order)),
+        _counts=joined(lambda x: map(x._count, range(len(x)))),
     )
 
 
-def below_one(found: Sequence[Estimate]) -> tuple[str, ...]:
-    """A sentence on the heterogeneities that lie below their least true value, if any do."""
-    low = [x.term for x in found if _is_heterogeneity(x.term) and x.estimate < 1]
-    sentence = (
-        f"Below 1: {', '.join(low)}. A heterogeneity leaves out a node's weight on any one "
-        "partner, so the nodes' totals may still differ widely."
-    )
-    return (sentence,) if low else ()
+def _influences(tables: Sequence[Estimates], order: np.ndarray) -> np.ndarray:
+    each = [np.empty((len(x), 0)) if x.influence is None else x.influence for x in tables]
+    return sparse.block_diag(each).toarray()[order]
 
 
-def _is_heterogeneity(term: str) -> bool:
-    return term in ("F2", "G2") or term.rpartition("_")[2] == "heterogeneity"
+def _apart(tables: Sequence[Estimates], order: np.ndarray) -> np.ndarray:
+    found, start = np.full((sum(map(len, tables)),) * 2, np.nan), 0
+    for table in tables:
+        own = slice(start, start := start + len(table))
+        found[own, own] = jackknife.as_correlation(table.covariance)
+    return found[np.ix_(order, order)]

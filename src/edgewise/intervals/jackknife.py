@@ -1,95 +1,136 @@
-"""The one jackknife. It asks a statistic for its values with units left out, and nothing else."""
+"""The one jackknife: from the influence of each unit on each statistic, to intervals.
+
+A unit's influence is the statistic's value without it, centred and scaled so that the squares sum
+to the jackknife's variance. Arrays have a row for each statistic. docs/methods/intervals.md has the
+formulas and their reasons.
+"""
 
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from edgewise.intervals import calibration
-from edgewise.intervals.limits import Bounds, Interval, Scale, quantile
-from edgewise.parallel import spans
+from edgewise.intervals.limits import Intervals, Numbers, Scale, quantile, quietly
 
-_Z = quantile(calibration.LEVEL, math.inf)
+_Z = float(quantile(calibration.LEVEL, math.inf))
 _ROUNDING = 1e-13
 
 
-class LeaveOut(ABC):
-    """A statistic of units on one or two sides, such as rows and columns. Axes number the sides."""
+def influence_of(without: np.ndarray) -> np.ndarray:
+    """The influences, from the statistics without each unit of one side."""
+    size = without.shape[1]
+    influence = without - without.mean(axis=1, keepdims=True)
+    influence *= math.sqrt((size - 1) / size)
+    return influence
 
-    value: float
-    sizes: tuple[int, ...]
-    """The number of units on each side."""
-    orders: tuple[float, ...]
-    """For each side, the most units that count one piece of noise: a kernel's shape."""
-    added_variance: float = 0.0
-    """Noise in the value that leaving out units does not show."""
 
-    @abstractmethod
-    def without(self, axis: int) -> np.ndarray:
-        """The statistic without each unit of one side."""
+class Moments(NamedTuple):
+    """Sums of powers of the influences on one side, such as the rows, which has ``size`` units."""
 
-    @abstractmethod
-    def cell_term(self) -> tuple[float, np.ndarray | None]:
-        """The variance that is counted twice and, if it has them, the values from `cell_term`."""
+    size: Numbers
+    variance: Numbers
+    skewness: Numbers
+    """With ``kurtosis``, the sums of cubes and fourth powers where the squares sum to 1."""
+    kurtosis: Numbers
 
-    def curvature(self, axis: int, direction: np.ndarray) -> float | None:
-        """a'Ha / 2, with H the centred values without two units of a side; None if not known."""
-        return None
-
-    def unseen(self, scale: Scale) -> Bounds:
-        """What units beyond the sample's range add, in quadrature, to the two half-widths."""
-        return 0.0, 0.0
-
-    def resolution(self) -> Bounds:
-        """The two half-widths where the data show no spread at all."""
-        return 0.0, 0.0
+    @classmethod
+    @quietly
+    def of(cls, influence: np.ndarray) -> Moments:
+        """From the influences themselves."""
+        variance = np.vecdot(influence, influence)
+        unit = influence / np.sqrt(np.where(variance > 0, variance, 1))[:, None]
+        squares = unit * unit
+        return cls(unit.shape[1], variance, np.vecdot(squares, unit), np.vecdot(squares, squares))
 
 
 @dataclass
 class Spread:
-    """A statistic's variance, with what covariances between statistics are made from."""
+    """All that the limits need to know of how some statistics move when units are left out."""
 
-    variance: float
-    df: float
-    nodes: list[np.ndarray]
-    """For each side, each unit's influence; their squares sum to that side's variance."""
-    cells: np.ndarray | None = None
+    value: np.ndarray
+    sides: Sequence[Moments]
+    orders: Sequence[Numbers] = (1, 1)
+    """For each side, the most units that count one piece of noise: a kernel's shape."""
+    cell_variance: Numbers = 0.0
+    """What is counted twice, by both ends of a pair."""
+    added_variance: Numbers = 0.0
+    """Noise in the value that leaving out units does not show."""
+    curvature: Numbers = 0.0
+    """a'Ha / 2, with a the influences and H the centred values without two units."""
+    curvature_known: Numbers = 0.0
+    """The share of the variance that lies on the sides for which H is known."""
+    unseen: Callable[[Scale], Any] | None = None
+    """What units beyond the sample's range add, in quadrature, to the two half-widths."""
+    resolution: Callable[[np.ndarray], Any] | None = None
+    """The two half-widths of the statistics at these places, whose data show no spread at all."""
+    skewed: bool = True
+    """Only many units, such as nodes, show their skew well enough to correct for it."""
+    most_df: Numbers = math.inf
+    spare_df: float = 0.0
 
 
-def jackknife(statistic: LeaveOut) -> Spread:
+@quietly
+def variance_of(spread: Spread) -> tuple[np.ndarray, np.ndarray]:
     """V = max(V_row + V_col - V_cell, V_row / p, V_col / q), with Satterthwaite's df."""
-    nodes, sides, scatter = [], [], 0.0
-    for axis, size in enumerate(statistic.sizes):
-        values = statistic.without(axis)
-        influence = values - values.mean()
-        influence *= math.sqrt((size - 1) / size)
-        nodes.append(influence)
-        sides.append(float(influence @ influence))
-    scale = sum(sides)
-    if scale <= (_ROUNDING * statistic.value) ** 2 * sum(statistic.sizes):
-        return Spread(0.0, math.inf, [np.zeros(size) for size in statistic.sizes])
-    for influence, side in zip(nodes, sides, strict=True):
-        squares = np.square(influence / math.sqrt(scale))
-        scatter += squares @ squares - (side / scale) ** 2 / len(squares)
-    cell_variance, cells = statistic.cell_term()
-    floors = [side / k for side, k in zip(sides, statistic.orders, strict=True)]
-    variance = max(scale - cell_variance, *floors)
-    # Satterthwaite's df from the scatter of the squared influences, and no more than if normal.
-    normal = 1 / sum(
-        (x / scale) ** 2 / (size - 1) for x, size in zip(sides, statistic.sizes, strict=True)
-    )
-    df = min(normal, max(calibration.LEAST_DF, 2 / max(scatter, 1e-300)))
+    total: Any = sum(side.variance for side in spread.sides)
+    variance, scatter, normal_scatter = total - spread.cell_variance, 0.0, 0.0
+    for side, order in zip(spread.sides, spread.orders, strict=False):
+        variance, share = np.maximum(variance, side.variance / order), (side.variance / total) ** 2
+        scatter += share * (side.kurtosis - 1 / side.size)
+        normal_scatter += share / (side.size - 1)
+    # The df come from the scatter of the squared influences, and are no more than if normal.
+    df = np.maximum(calibration.LEAST_DF, 2 / np.maximum(scatter, 1e-300))
+    df = np.minimum(df, 1 / normal_scatter)
     # A difference is less sure than its parts.
-    df = max(df * variance / scale, min(df, calibration.LEAST_DF_OF_DIFFERENCE))
-    return Spread(variance + statistic.added_variance, df, nodes, cells)
+    df = np.maximum(df * variance / total, np.minimum(df, calibration.LEAST_DF_OF_DIFFERENCE))
+    df = np.minimum(df, spread.most_df) + spread.spare_df
+    still = total <= (_ROUNDING * spread.value) ** 2 * sum(side.size for side in spread.sides)
+    return np.where(still, 0.0, variance + spread.added_variance), np.where(still, np.inf, df)
 
 
-def pair_weight(sizes: Sequence[int]) -> float:
+def skew(spread: Spread, own_bend: Numbers) -> np.ndarray:
+    """By what share of the half-width both 95% limits should move up.
+
+    This is the second-order term of the studentised statistic's Edgeworth expansion,
+    ((2 z^2 + 1) g / 6 + (z^2 + 1) c) / z. Here g is the skewness of the units' effects, and c the
+    curvature along them. The interval's scale already supplies ``own_bend``, and stands in where
+    the curvature is too costly.
+    """
+    total: Any = sum(side.variance for side in spread.sides)
+    skewness = -sum(side.skewness * (side.variance / total) ** 1.5 for side in spread.sides)
+    moved = (2 * _Z**2 + 1) * skewness / 6 + (_Z**2 + 1) * spread.curvature / total**1.5
+    return moved / _Z - _Z * spread.curvature_known * own_bend / 2
+
+
+@quietly
+def intervals(spread: Spread, scale: Scale, least: Numbers, most: Numbers) -> Intervals:
+    """The limits: built on ``scale``, moved for skew, and held within the statistics' range."""
+    value, (variance, df) = spread.value, variance_of(spread)
+    error = np.sqrt(variance)
+    usual = (variance != 0) & scale.holds(value)
+    scale, df = scale.where(usual), np.where(usual, df, np.inf)
+    widths = np.array([error * scale.slope(value)] * 2)
+    if spread.skewed:
+        shift = skew(spread, widths[0] * scale.bend(value))
+        shifts = np.multiply.outer([-1, 1], np.where(usual, shift, 0))
+        shifts = np.minimum(np.maximum(shifts, -calibration.MOST_SKEW), calibration.MOST_SKEW)
+        widths *= 1 + np.where(shifts > 0, shifts, calibration.SHORTENING * shifts)
+    if spread.unseen is not None:
+        allowance = spread.unseen(scale) / quantile(calibration.LEVEL, df)
+        widths = np.hypot(widths, np.where(usual, allowance, 0))
+    if spread.resolution is not None and len(flat := np.flatnonzero(~usual & (error >= 0))):
+        widths[:, flat] = np.hypot(widths[:, flat], np.divide(spread.resolution(flat), _Z))
+    found = Intervals(value, error, widths[0], widths[1], df, scale.low, scale.high, least, most)
+    return found if np.isfinite(variance).all() else found.only(np.isfinite(variance))
+
+
+def pair_weight(sizes: Sequence[Numbers]) -> Numbers:
     """The factor on the sum of squares over all cells that makes the term right for iid noise."""
     if len(sizes) == 2:
         return math.prod((size - 1) / size for size in sizes)
@@ -98,103 +139,47 @@ def pair_weight(sizes: Sequence[int]) -> float:
 
 
 def centred(cells: np.ndarray, one_mode: bool) -> np.ndarray:
-    """What is left of ``cells`` after the best fit by row and column effects."""
+    """What is left of each matrix after the best fit by row and column effects. It is changed."""
+    _, m, n = cells.shape
     if not one_mode:
-        cells = cells - cells.mean(axis=1, keepdims=True)
-        cells -= cells.mean(axis=0)
+        cells -= (cells @ np.full(n, 1 / n))[:, :, None]
+        cells -= (np.full(m, 1 / m) @ cells)[:, None]
         return cells
-    n = len(cells)
-    cells = cells - cells[0, 1]
-    np.fill_diagonal(cells, 0)
-    sums = cells.sum(axis=1)
-    effects = (sums - sums.sum() / (2 * (n - 1))) / (n - 2)
-    cells -= effects[:, None] + effects
-    np.fill_diagonal(cells, 0)
+    diagonal = slice(None), np.arange(n), np.arange(n)
+    cells -= cells[:, :1, 1:2].copy()
+    cells[diagonal] = 0
+    sums = cells @ np.ones(n)
+    effects = (sums - sums.sum(axis=1, keepdims=True) / (2 * (n - 1))) / (n - 2)
+    cells -= effects[:, :, None]
+    cells -= effects[:, None]
+    cells[diagonal] = 0
     return cells
 
 
-def cell_term(values: np.ndarray, sizes: Sequence[int]) -> tuple[float, np.ndarray]:
-    """V_cell and the centred values, from a matrix of the statistic without each pair of units."""
-    cells = centred(values, one_mode=len(sizes) == 1).ravel()
-    return pair_weight(sizes) * float(cells @ cells), cells
+@quietly
+def correlation(influence: Any, variances: np.ndarray, cells: np.ndarray | None) -> np.ndarray:
+    """The statistics' correlations: positive semi-definite, and NaN where there is no variance.
 
-
-def skew(statistic: LeaveOut, spread: Spread, own_bend: float) -> float:
-    """By what share of the half-width both 95% limits should move up.
-
-    This is the second-order term of the studentised statistic's Edgeworth expansion,
-    ((2 z^2 + 1) g / 6 + (z^2 + 1) c) / z. Here g is the skewness of the units' influences a, and
-    c = a'Ha / 2 is the curvature along them, with H the centred values without two units. The
-    interval's scale already supplies ``own_bend``, and stands in where H is too costly.
+    ``cells`` has the inner products of their cell terms, or NaN where a statistic has none.
     """
-    variances = [float(x @ x) for x in spread.nodes]
-    error = math.sqrt(sum(variances))
-    units = [x / -error for x in spread.nodes]
-    skewness = sum(float((x * x) @ x) for x in units)
-    curvature, known = 0.0, 0.0
-    if spread.cells is not None:
-        cells = spread.cells.reshape(len(units[0]), -1)
-        curvature = units[0] @ cells @ units[-1] * len(units) / 2
-    for axis, unit in enumerate(units):
-        own = (
-            0.0 if len(units) == 1 and spread.cells is not None else statistic.curvature(axis, unit)
-        )
-        if own is not None:
-            curvature, known = curvature + own, known + variances[axis] / error**2
-    moved = (2 * _Z**2 + 1) * skewness / 6 + (_Z**2 + 1) * curvature / error
-    return float(moved / _Z - _Z * known * own_bend / 2)
-
-
-def interval(statistic: LeaveOut, spread: Spread, scale: Scale, bounds: Bounds) -> Interval:
-    """The limits: built on ``scale``, moved for skew, and held within ``bounds``."""
-    value, error = statistic.value, math.sqrt(spread.variance)
-    if error == 0 or not math.isfinite(scale.forward(value)):
-        below, above = (math.hypot(error, step / _Z) for step in statistic.resolution())
-        return Interval(value, below, above, bounds=bounds)
-    error, score = error * scale.slope(value), quantile(calibration.LEVEL, spread.df)
-    shift = skew(statistic, spread, error * scale.bend(value))
-    below, above = (
-        math.hypot(error * _stretch(sign * shift), allowance / score)
-        for sign, allowance in zip((-1, 1), statistic.unseen(scale), strict=True)
-    )
-    return Interval(value, below, above, spread.df, scale, bounds)
-
-
-def _stretch(share: float) -> float:
-    """The factor on one half-width, from the share by which the skew term would lengthen it."""
-    share = min(max(share, -calibration.MOST_SKEW), calibration.MOST_SKEW)
-    return 1 + (share if share > 0 else calibration.SHORTENING * share)
-
-
-def covariance(spreads: list[Spread | None]) -> np.ndarray:
-    """The joint covariance: positive semi-definite, with each statistic's own variance."""
-    result = np.full((len(spreads),) * 2, np.nan)
-    known = [k for k, spread in enumerate(spreads) if spread is not None]
-    if not (kept := [spread for spread in spreads if spread is not None]):
-        return result
-    if len(spreads) == 1:
-        return np.array([[kept[0].variance]])
-    joint: Any = sum(_gram(side) for side in zip(*(s.nodes for s in kept), strict=True))
-    shared = _correlation(joint)
-    if exact := [k for k, s in enumerate(kept) if s.cells is not None]:
-        shared[np.ix_(exact, exact)] = _correlation(_gram([kept[k].cells for k in exact]))
-    variances = np.array([s.variance for s in kept])
-    taken = np.sqrt(np.clip(np.diag(joint) - variances, 0, None))
-    values, vectors = np.linalg.eigh(_correlation(joint - shared * np.outer(taken, taken)))
-    correlation = _correlation((vectors * np.clip(values, 0, None)) @ vectors.T)
-    result[np.ix_(known, known)] = correlation * np.outer(np.sqrt(variances), np.sqrt(variances))
+    result, known = np.full((len(variances),) * 2, np.nan), np.flatnonzero(np.isfinite(variances))
+    joint = influence[known] @ influence[known].T
+    joint = joint.toarray() if sparse.issparse(joint) else joint
+    shared = as_correlation(joint)
+    if cells is not None:
+        own = cells[np.ix_(known, known)]
+        exact = np.isfinite(own.diagonal())
+        shared = np.where(np.outer(exact, exact), as_correlation(own), shared)
+    taken = np.sqrt(np.clip(np.diag(joint) - variances[known], 0, None))
+    values, vectors = np.linalg.eigh(as_correlation(joint - shared * np.outer(taken, taken)))
+    result[np.ix_(known, known)] = as_correlation((vectors * np.clip(values, 0, None)) @ vectors.T)
     return result
 
 
-def _gram(vectors: Sequence[Any]) -> Any:
-    """All their inner products, a cache's worth at a time."""
-    blocks = (np.array([x[a:b] for x in vectors]) for a, b in spans(len(vectors[0]), 2**13))
-    return sum(block @ block.T for block in blocks)
-
-
-def _correlation(matrix: np.ndarray) -> np.ndarray:
-    scale = np.sqrt(np.clip(np.diag(matrix), 0, None))
+def as_correlation(covariance: np.ndarray) -> np.ndarray:
+    """The correlations, with 0 beside a statistic that does not vary."""
+    scale = np.sqrt(np.clip(np.diag(covariance), 0, None))
     scale[scale == 0] = np.inf
-    result = matrix / scale / scale[:, None]
+    result = covariance / scale / scale[:, None]
     np.fill_diagonal(result, 1.0)
     return result

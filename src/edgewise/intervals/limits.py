@@ -1,131 +1,218 @@
-"""Intervals and the tests that agree with them."""
+"""Confidence limits and the tests that agree with them, for many statistics at once."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 from scipy import special
 
 from edgewise.intervals.calibration import KNEE
 
 Bounds = tuple[float, float]
 ANY: Bounds = (-math.inf, math.inf)
+Numbers = Any
+"""An array with an entry for each statistic, or one number for all."""
 
+quietly = np.errstate(all="ignore")
+"""A decorator for arithmetic in which NaN and infinity are ordinary values."""
 _FAR = 700.0
 _HALVINGS, _FARTHEST = 48, 32.0
 """A test's score is sought by bisection, up to the sinh of this."""
 
 
-def quantile(level: float, df: float) -> float:
+def quantile(level: float, df: Numbers) -> Numbers:
     """The t quantile of a two-sided interval."""
-    return float(special.stdtrit(min(df, 1e12), (1 + level) / 2))
+    return special.stdtrit(np.minimum(df, 1e12), (1 + level) / 2)
 
 
-def confidence_limits(
-    limit: Callable[[float], float], level: float, df: float, alternative: str = "two-sided"
-) -> tuple[float, float]:
-    """The values that a test keeps. ``limit(score)`` lies that many standard errors away."""
-    score = quantile(level if alternative == "two-sided" else 2 * level - 1, df)
-    low = -math.inf if alternative == "less" else limit(-score)
-    return low, math.inf if alternative == "greater" else limit(score)
+class Limits(ABC):
+    """Limits at every level, which are NaN for a statistic that has no interval."""
 
+    estimate: Numbers
+    df: Numbers
 
-def p_value(limit: Callable[[float], float], null: float, df: float, alternative: str) -> float:
-    """One less the level at which `confidence_limits` just reach ``null``.
+    @abstractmethod
+    def limit(self, score: Numbers) -> Numbers:
+        """The limit that lies ``score`` standard errors away."""
 
-    It is found from the limits themselves, and rounded up, so the two cannot disagree.
-    """
+    def limits(self, level: float, alternative: str = "two-sided") -> tuple[Numbers, Numbers]:
+        """The values that a test keeps. Against a one-sided alternative, one end is infinite."""
+        score = quantile(level if alternative == "two-sided" else 2 * level - 1, self.df)
+        low, high = self.limit(np.multiply.outer([-1, 1], score + np.zeros_like(self.estimate)))
+        endless = np.where(np.isnan(low), np.nan, np.inf)
+        return (
+            -endless if alternative == "less" else low,
+            endless if alternative == "greater" else high,
+        )
 
-    def tail(sign: int) -> float:
-        low, high = -_FARTHEST, _FARTHEST
+    def p_values(self, null: float, alternative: str = "two-sided") -> Numbers:
+        """One less the level at which `limits` just reach ``null``.
+
+        It is found from the limits themselves, and rounded up, so the two cannot disagree.
+        """
+        sign: Numbers = {"less": 1, "greater": -1}.get(alternative)
+        sign = sign or np.where(null > self.estimate, 1, -1)
+        low, width = np.full(np.shape(self.estimate), -_FARTHEST), 2 * _FARTHEST
         for _ in range(_HALVINGS):
-            middle = (low + high) / 2
-            holds = sign * (limit(sign * math.sinh(middle)) - null) >= 0
-            low, high = (low, middle) if holds else (middle, high)
-        beyond = float(special.stdtr(min(df, 1e12), -math.sinh(low - 1e-10)))
-        return 0.0 if high == _FARTHEST else beyond
-
-    if alternative == "two-sided":
-        return min(1.0, 2 * tail(1 if null > limit(0.0) else -1))
-    return tail(1 if alternative == "less" else -1)
+            width /= 2
+            holds = sign * (self.limit(sign * np.sinh(low + width)) - null) >= 0
+            low = np.where(holds, low, low + width)
+        tail = special.stdtr(np.minimum(self.df, 1e12), -np.sinh(low - 1e-10))
+        tail = np.where(low + width == _FARTHEST, 0.0, tail)
+        both = np.minimum(1.0, 2 * tail) if alternative == "two-sided" else tail
+        return np.where(np.isnan(self.limit(1.0)), np.nan, both)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scale:
     """The scale that maps a range onto the whole line: logit, log, or the number itself."""
 
-    bounds: Bounds = ANY
+    low: Numbers = -math.inf
+    high: Numbers = math.inf
 
-    def forward(self, x: float) -> float:
+    @cached_property
+    def is_plain(self) -> Numbers:
+        """Whether it is the number itself."""
+        return np.isinf(self.low) & np.isinf(self.high)
+
+    def holds(self, x: Numbers) -> Numbers:
+        """Whether ``x`` lies strictly inside the range."""
+        return (self.low < x) & (x < self.high)
+
+    def where(self, kept: Numbers) -> Scale:
+        """This scale for some statistics, and the plain one for the others."""
+        return Scale(np.where(kept, self.low, -np.inf), np.where(kept, self.high, np.inf))
+
+    @quietly
+    def forward(self, x: Numbers) -> Numbers:
         """From the statistic to this scale."""
-        low, high = self.bounds
-        if x <= low or x >= high:
-            return math.copysign(math.inf, 1 if x >= high else -1)
-        if self.bounds == ANY:
-            return x
-        above = math.log(x - low) if low > -math.inf else 0.0
-        return above - (math.log(high - x) if high < math.inf else 0.0)
+        above = np.where(self.low > -np.inf, np.maximum(x - self.low, 0), 1)
+        below = np.where(self.high < np.inf, np.maximum(self.high - x, 0), 1)
+        return np.where(self.is_plain, x, np.log(above) - np.log(below))
 
-    def back(self, z: float) -> float:
+    @quietly
+    def back(self, z: Numbers) -> Numbers:
         """From this scale to the statistic."""
-        low, high = self.bounds
-        if self.bounds == ANY:
-            return z
-        z = min(max(z, -_FAR), _FAR)
-        if high == math.inf:
-            return low + math.exp(z)
-        return high - math.exp(-z) if low == -math.inf else low + (high - low) / (1 + math.exp(-z))
+        low, high, odds = self.low, self.high, np.exp(np.minimum(np.maximum(-z, -_FAR), _FAR))
+        capped = np.where(low == -np.inf, high - odds, low + (high - low) / (1 + odds))
+        return np.where(self.is_plain, z, np.where(high == np.inf, low + 1 / odds, capped))
 
-    def slope(self, x: float) -> float:
+    @quietly
+    def slope(self, x: Numbers) -> Numbers:
         """The derivative of `forward`."""
-        low, high = self.bounds
-        return 1.0 if self.bounds == ANY else 1 / (x - low) + 1 / (high - x)
+        return np.reciprocal(x - self.low) + np.reciprocal(self.high - x) + self.is_plain
 
-    def bend(self, x: float) -> float:
+    @quietly
+    def bend(self, x: Numbers) -> Numbers:
         """The second derivative of `back` over its first: 1 for the log scale, 0 for none."""
-        low, high = self.bounds
-        return (1 / (x - low) - 1 / (high - x)) / self.slope(x)
+        return (np.reciprocal(x - self.low) - np.reciprocal(self.high - x)) / self.slope(x)
 
 
-@dataclass(frozen=True)
-class Interval:
-    """Confidence limits at every level: on ``scale``, a t multiple of ``below`` and ``above``."""
+@dataclass(frozen=True, eq=False)
+class Intervals(Limits):
+    """Estimates and errors. On `scale`, a limit is a t multiple of ``below`` or ``above``."""
 
-    estimate: float
-    below: float
-    above: float
-    df: float = math.inf
-    scale: Scale = Scale()
-    bounds: Bounds = ANY
-    biases: tuple[float, ...] = ()
-    """Biases that the estimate may have, on ``scale``. The limits hold it with each, or none."""
-    knee: float = KNEE
+    estimate: Numbers
+    std_error: Numbers = math.nan
+    below: Numbers = math.nan
+    above: Numbers = math.nan
+    df: Numbers = math.inf
+    scale_low: Numbers = -math.inf
+    scale_high: Numbers = math.inf
+    least: Numbers = -math.inf
+    """With ``most``, the range that the statistic can have."""
+    most: Numbers = math.inf
+    slack_below: Numbers = 0.0
+    """With ``slack_above``, what each limit allows for bias, on the scale."""
+    slack_above: Numbers = 0.0
+    knee: Numbers = KNEE
 
-    def _slack(self, upward: bool) -> float:
-        return max([0.0, *(-x if upward else x for x in self.biases)])
+    @cached_property
+    def scale(self) -> Scale:
+        """The scale on which the limits are built."""
+        return Scale(self.scale_low, self.scale_high)
 
-    def _is_outward(self, upward: bool) -> bool:
-        """Whether that way leads away from the nearer end of a log or logit scale."""
-        low, high = self.scale.bounds
-        return (low, high) != ANY and upward == (self.estimate - low < high - self.estimate)
+    @property
+    def exist(self) -> Numbers:
+        """Whether each estimate has an interval."""
+        return ~np.isnan(self.below + self.estimate)
 
-    def reach(self, score: float) -> float:
+    def _columns(self) -> dict[str, Numbers]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def take(self, places: Any) -> Intervals:
+        """Those at these places."""
+        each = self._columns().values()
+        return Intervals(*(x[places] if isinstance(x, np.ndarray) else x for x in each))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Intervals]) -> Intervals:
+        """Several, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        each = ([x + np.zeros(len(own.estimate)) for x in own._columns().values()] for own in parts)
+        return cls(*np.hstack(list(each)))
+
+    def placed_among(self, values: np.ndarray, places: Any) -> Intervals:
+        """These at ``places``, among other values that have no interval."""
+        if len(places) == len(values):
+            return self
+        order = np.arange(len(values))
+        order[places] = len(values) + np.arange(len(places))
+        return Intervals.joined([Intervals(values), self]).take(order)
+
+    def only(self, kept: Numbers) -> Intervals:
+        """The same estimates, with intervals for some alone."""
+        errors = {x: getattr(self, x) for x in ("std_error", "below", "above")}
+        return replace(self, **{k: np.where(kept, x, np.nan) for k, x in errors.items()})
+
+    @cached_property
+    def _centre(self) -> tuple[Numbers, Numbers]:
+        """The estimate on its scale, and the sign that leads away from the scale's nearer end."""
+        x, scale = self.estimate, self.scale
+        outward = np.where(x - scale.low < scale.high - x, 1, -1) * ~scale.is_plain
+        return scale.forward(x), outward
+
+    @quietly
+    def reach(self, score: Numbers) -> Numbers:
         """The limit that lies ``score`` standard errors away, before the range is applied."""
-        step = abs(score) * (self.above if score > 0 else self.below)
-        if step > self.knee and self._is_outward(score > 0):
-            step = self.knee + math.log1p(step - self.knee)
-        step = math.copysign(step + self._slack(score > 0), score)
-        return self.scale.back(self.scale.forward(self.estimate) + step)
+        (centre, outward), sign, upward = self._centre, np.sign(score), score > 0
+        step = np.abs(score) * np.where(upward, self.above, self.below)
+        bent = (step > self.knee) & (sign == outward)
+        step = np.where(bent, self.knee + np.log1p(step - self.knee), step)
+        step += np.where(upward, self.slack_above, self.slack_below)
+        return self.scale.back(centre + sign * step)
 
-    def limit(self, score: float) -> float:
-        """The same within the statistic's range, which it leaves only to hold the estimate."""
-        if not score:
-            return self.estimate
-        found = min(max(self.reach(score), self.bounds[0]), self.bounds[1])
-        return max(found, self.estimate) if score > 0 else min(found, self.estimate)
+    def limit(self, score: Numbers) -> Numbers:
+        """`reach` within the statistic's range, which it leaves only to hold the estimate."""
+        found, x = np.minimum(np.maximum(self.reach(score), self.least), self.most), self.estimate
+        found = np.where(score > 0, np.maximum(found, x), np.minimum(found, x))
+        return np.where(score == 0, x, found)
 
-    def limits(self, level: float, alternative: str = "two-sided") -> tuple[float, float]:
-        """The interval; against a one-sided alternative, one end is infinite."""
-        return confidence_limits(self.limit, level, self.df, alternative)
+    @quietly
+    def widened(self, error: Numbers) -> Intervals:
+        """With an independent standard error added to their own."""
+        extra = error * self.scale.slope(self.estimate)
+        below, above = np.hypot(self.below, extra), np.hypot(self.above, extra)
+        return replace(self, std_error=np.hypot(self.std_error, error), below=below, above=above)
+
+    def allowing(self, bias: Numbers) -> Intervals:
+        """Limits that hold whether or not the estimates have this bias, on their scale."""
+        below, above = np.fmax(self.slack_below, bias), np.fmax(self.slack_above, -bias)
+        return replace(self, slack_below=below, slack_above=above)
+
+    @quietly
+    def moved_to(self, values: Numbers) -> Intervals:
+        """Around other values, with the same errors or, if those are less, the same on the scale."""
+        inside, slope = self.scale.holds(values), self.scale.slope(self.estimate)
+        scale = self.scale.where(inside)
+        ratio = scale.slope(values) / slope
+        shrink = np.where(inside, np.minimum(ratio, 1), ratio)
+        moved = values, self.std_error * shrink / ratio, self.below * shrink, self.above * shrink
+        return Intervals(*moved, self.df, scale.low, scale.high, self.least, self.most)

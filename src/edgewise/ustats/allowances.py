@@ -3,101 +3,85 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from edgewise.intervals import calibration
-from edgewise.intervals.limits import Bounds, Scale
+from edgewise.intervals.limits import Bounds, Numbers, Scale
 from edgewise.ustats.algebra import expressions as ex
-from edgewise.ustats.algebra.patterns import Part
 from edgewise.ustats.execute.plan import loop_free
 from edgewise.ustats.kernels import Kernel, Statistic
 from edgewise.ustats.means import Means
 
 
-class UnseenNode:
-    """Under a heavy tail, the strongest node of the population is often not in the sample.
+def unseen_factor(
+    hill: Numbers, total: Numbers, degree: Numbers, partners: Numbers, heaviest: Numbers
+) -> Numbers:
+    """How much stronger than the strongest node seen, of this ``total``, an unseen one may be.
 
-    So imagine one more: a copy of one of the strongest seen, with its weights multiplied by
-    (1 + z sqrt(1/d - 1/n)) exp(w H). The first factor adds z binomial standard errors to the
+    Under a heavy tail, the strongest node of the population is often not in the sample. The factor
+    is (1 + z sqrt(1/d - 1/n)) exp(w H). Its first part adds z binomial standard errors to the
     largest degree, d of n partners. H is the Hill estimate of the tail from the top sqrt(m) totals;
-    z and w are in `calibration`. The copy's total stops at that of a node with the heaviest link to
-    all. The jackknife already allows for a plain copy, so only what the factor adds is counted.
+    z and w are in `calibration`. The total stops at that of a node with the heaviest link to all.
     """
+    noise = calibration.UNSEEN_ERRORS * np.sqrt(np.maximum(1 / degree - 1 / partners, 0))
+    factor = (1 + noise) * np.exp(calibration.UNSEEN_TAIL * hill)
+    return np.minimum(factor, partners * heaviest / total)
 
-    def __init__(self, means: Means) -> None:
-        self.means, self.request = means, means.request
-        self._copies: dict[tuple[int, int], dict[Part, np.ndarray]] = {}
 
-    @cached_property
-    def _directions(self) -> list[list[int]]:
-        return {"bipartite": [[1], [-1]], "undirected": [[0]], "directed": [[1, -1]]}[
-            self.request.net.kind
-        ]
+def unseen_node(statistics: Sequence[Statistic], means: Means, scale: Scale) -> np.ndarray:
+    """What one more node adds, in quadrature, to the two half-widths of each 95% interval.
 
-    def _totals(self, axis: int, power: int) -> Any:
-        means = self.means
-        sides = (means.request.sides[axis], means.request.sides[-1 - axis])
-        links = (ex.link(power, direction, sides) for direction in self._directions[axis])
+    It is a copy of one of the strongest seen, with its weights multiplied by `unseen_factor`. The
+    jackknife already allows for a plain copy, so only what the factor adds is counted.
+    """
+    request, shifts = means.request, np.zeros((2, len(statistics)))
+    by_power: dict[int, list[int]] = {}
+    for at, x in enumerate(statistics):  # a scaled node means something only if all terms grow
+        if not request.signed and all(request.forms[k].grows for k in x.kernels):
+            by_power.setdefault(int(x.weighted and not request.binary), []).append(at)
+    for (power, places), axis in product(by_power.items(), range(len(request.sides))):
+        nodes, factor = _strongest(means, axis, power)
+        own, factors = [statistics[at] for at in places], np.array([1.0, factor])
+        plain, scaled = means.with_scaled_copy(own, axis, nodes, factors).transpose(1, 2, 0)
+        if not len(nodes):
+            continue
+        on = Scale(scale.low[places], scale.high[places])
+        gains = np.where(on.holds(plain) & on.holds(scaled), scaled - plain, np.nan)
+        ends = np.argmax(np.fmax([-gains, gains], -np.inf), axis=1), np.arange(len(places))
+        forward = on.forward(np.array([scaled[ends], plain[ends]]))
+        moves = np.where(np.isnan(gains[ends]), 0, forward[0] - forward[1])
+        shifts[:, places] = np.maximum(shifts[:, places], [-moves.min(0), moves.max(0)])
+    return shifts
+
+
+def _strongest(means: Means, axis: int, power: int) -> tuple[np.ndarray, float]:
+    """The nodes to copy, with all that tie, and the factor on their weights."""
+    request, net = means.request, means.request.net
+    directions = {"bipartite": [1 - 2 * axis], "undirected": [0], "directed": [1, -1]}[net.kind]
+    sides = request.sides[axis], request.sides[-1 - axis]
+
+    def totals_of(power: int) -> Any:
+        links = (ex.link(power, direction, sides) for direction in directions)
         return sum(means.sums.executor.value(ex.apply(x, ex.ones(sides[1]))) for x in links)
 
-    def _strongest(self, axis: int, power: int) -> tuple[np.ndarray, float]:
-        """The nodes to copy, with all that tie, and the factor on their weights."""
-        totals = self._totals(axis, power)
-        count = min(math.isqrt(len(totals)) + 1, len(totals))
-        top = np.sort(np.partition(totals, -count)[-count:])
-        top = top[top > 0]
-        if not len(top):
-            return np.empty(0, int), 1.0
-        # Among totals of one or two links, ratios are mostly noise: so all start one higher.
-        logs = np.log(top + totals.min(where=totals > 0, initial=top[0]))
-        hill = (logs - logs[0]).sum() / max(len(top) - 1, 1)
-        partners = len(self._directions[axis]) * self.request.sizes[-1 - axis]
-        noise = calibration.UNSEEN_ERRORS * math.sqrt(
-            max(1 / self._totals(axis, 0).max() - 1 / partners, 0)
-        )
-        room = partners * (self._heaviest if power else 1) / top[-1]
-        scale = min((1 + noise) * np.exp(calibration.UNSEEN_TAIL * hill), room)
-        least = top[-calibration.UNSEEN_COPIES :][0] * (1 - 1e-12)
-        return np.flatnonzero(totals >= least), scale
-
-    def _with_copies(self, axis: int, power: int) -> dict[Part, np.ndarray]:
-        """Each part's mean with a plain copy (row 0) and a scaled one (row 1) of each such node."""
-        if (axis, power) not in self._copies:
-            nodes, factor = self._strongest(axis, power)
-            factors = np.array([1.0, factor])
-            self._copies[axis, power] = self.means.with_scaled_copy(axis, nodes, factors)
-        return self._copies[axis, power]
-
-    @cached_property
-    def _heaviest(self) -> float:
-        net = self.request.net
-        if not net.n_loops:
-            return net.weight_range[1]
-        return float(loop_free(net, dense=isinstance(net.matrix, np.ndarray)).max())
-
-    def shifts(self, statistic: Statistic, scale: Scale) -> tuple[float, float]:
-        """What that node adds, in quadrature, to the two half-widths of a 95% interval."""
-        means = self.means
-        forms = [means.request.forms[kernel].parts for kernel in statistic.kernels]
-        growing = all(x is not None and all(c > 0 for p in x for _, c in p.patterns) for x in forms)
-        if means.request.signed or not growing:  # only then does a scaled node mean anything
-            return 0.0, 0.0
-        power = int(statistic.weighted and not means.request.binary)
-        moves = [0.0]
-        for axis in range(len(means.request.sides)):
-            by_part = self._with_copies(axis, power)
-            copies = (sum((by_part[part] for part in x or ()), np.float64(0)) for x in forms)
-            values = statistic.value(dict(zip(statistic.kernels, copies, strict=True)))
-            low, high = scale.bounds
-            pairs = zip(*values.tolist(), strict=True) if values.ndim else ()
-            if inside := [x for x in pairs if low < x[0] < high and low < x[1] < high]:
-                for extreme in (min, max):
-                    plain, scaled = extreme(inside, key=lambda x: x[1] - x[0])
-                    moves.append(scale.forward(scaled) - scale.forward(plain))
-        return -min(moves), max(moves)
+    totals = totals_of(power)
+    count = min(math.isqrt(len(totals)) + 1, len(totals))
+    top = np.sort(np.partition(totals, -count)[-count:])
+    if not len(top := top[top > 0]):
+        return np.empty(0, int), 1.0
+    # Among totals of one or two links, ratios are mostly noise: so all start one higher.
+    logs = np.log(top + totals.min(where=totals > 0, initial=top[0]))
+    hill = (logs - logs[0]).sum() / max(len(top) - 1, 1)
+    heaviest = net.weight_range[1] if power else 1
+    if power and net.n_loops:
+        heaviest = loop_free(net, dense=isinstance(net.matrix, np.ndarray)).max()
+    partners = len(directions) * request.sizes[-1 - axis]
+    factor = unseen_factor(hill, top[-1], totals_of(0).max(), partners, float(heaviest))
+    return np.flatnonzero(totals >= top[-calibration.UNSEEN_COPIES :][0] * (1 - 1e-12)), factor
 
 
 def resolution(statistic: Statistic, means: Means) -> Bounds:

@@ -9,6 +9,7 @@ import numpy as np
 
 from edgewise.errors import InputError, check_choice, described
 from edgewise.network import Network
+from edgewise.notes import option
 from edgewise.text import counted
 
 
@@ -38,19 +39,25 @@ def checked_attribute(attribute: Any) -> Any:
     return values
 
 
+def named_attribute(net: Network, name: str) -> np.ndarray:
+    """The network's attribute of this name: one value for each node."""
+    if not net.attributes:
+        raise InputError(
+            f"The network has no node attributes, so none is {name!r}. Join a table of them with "
+            f"{option('nodes')}."
+        )
+    values = net.attributes[check_choice("attribute", name, net.attributes)]
+    if values.ndim != 1:
+        raise InputError(f"Attribute {name!r} has several values for each node, not one.")
+    return values
+
+
 def side_values(net: Network, attribute: Any) -> list[SideValues]:
     """A checked attribute on each side. None, NaN and empty text are missing values."""
     if hasattr(attribute, "iloc"):
         attribute = _from_series(attribute, net)
     if isinstance(attribute, str):
-        if not net.attributes:
-            raise InputError(
-                f"The network has no node attributes, so none is {attribute!r}. Join a table of "
-                "them with nodes= (--nodes)."
-            )
-        values = net.attributes[check_choice("attribute", attribute, net.attributes)]
-        if values.ndim != 1:
-            raise InputError(f"Attribute {attribute!r} has several values for each node, not one.")
+        values = named_attribute(net, attribute)
     elif isinstance(attribute, dict):
         values = np.fromiter(map(attribute.get, net.node_names), object)
     else:

@@ -7,9 +7,10 @@ import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,6 +55,7 @@ class Statistic:
     """The range of the population value, where more is known than the formula shows."""
     needs_counts: bool = False
     """Whether negative weights would make the statistic meaningless."""
+    is_heterogeneity: bool = False
 
     __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
     __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
@@ -111,11 +113,17 @@ class Statistic:
         return f"<Statistic: {self.name}>"
 
 
-class Form(NamedTuple):
+@dataclass(frozen=True)
+class Form:
     """A kernel on one kind of data. ``parts`` is None where it is not a polynomial."""
 
     parts: tuple[Part, ...] | None
     bounds: Bounds
+
+    @cached_property
+    def grows(self) -> bool:
+        """Whether it is a polynomial whose terms all grow with the weights."""
+        return self.parts is not None and all(c > 0 for x in self.parts for _, c in x.patterns)
 
 
 class Kernel(Statistic):
@@ -279,6 +287,15 @@ def kernel(
         The name of a node attribute, one value for each node, or a dict by node name. The function
         then takes ``(y, x)``, with ``x`` the array of its nodes' values: numbers or text. In a
         bipartite network ``x`` has the p rows and then the q columns, and one side may have none.
+
+    Returns
+    -------
+    Kernel
+        A statistic for `estimate`, `compare` or `null_test`, which combines with others.
+
+    References
+    ----------
+    Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix".
 
     Examples
     --------

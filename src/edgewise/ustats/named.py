@@ -76,7 +76,10 @@ def _one_mode(kind: str) -> _Entries:
 def named_statistics(kind: str) -> dict[str, Statistic]:
     """The statistics of `summary` for this kind of network, by name."""
     entries = _bipartite() if kind == "bipartite" else _one_mode(kind)
-    return {name: x.named(name, bounds=bounds) for name, (x, bounds) in entries.items()}
+    found = {name: x.named(name, bounds=bounds) for name, (x, bounds) in entries.items()}
+    for statistic in found.values():
+        statistic.is_heterogeneity = statistic.known_range == _UNEVENNESS
+    return found
 
 
 def find(name: str, kind: str) -> Statistic:

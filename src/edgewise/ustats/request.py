@@ -117,6 +117,11 @@ class Request:
         """The statistics whose cell term is found in one of these ways."""
         return [statistic for statistic, way in self.cell_terms.items() if way in ways]
 
+    def is_straight(self, statistic: Statistic, axis: int) -> bool:
+        """Whether none of its kernels takes two nodes of this side."""
+        parts = (part for k in statistic.kernels for part in self.forms[k].parts or ())
+        return all(part.shape[axis] <= 1 for part in parts)
+
     def _is_polynomial(self, statistic: Statistic) -> bool:
         return all(self.forms[kernel].parts is not None for kernel in statistic.kernels)
 

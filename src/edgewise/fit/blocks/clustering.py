@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from edgewise.analysis import analysis
+from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice
 from edgewise.fit.block_models import block_model
 from edgewise.fit.blocks.starts import likeliest_labels, with_degree_groups
@@ -25,12 +26,14 @@ from edgewise.fit.partition import (
 from edgewise.fit.spectrum import MOST_VECTORS, beyond_degrees, spectrum
 from edgewise.models.base import Model
 from edgewise.network import Network
+from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Row, row
-from edgewise.text import counted
 
 METHODS = ("auto", "laplacian")
 _DENSE_NODES = 300
+SECONDS_A_LINK = 3e-5
+"""A cautious forecast for a search for groups."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,7 +48,7 @@ class Clustering(Labelled):
     network: Network
     embedding: np.ndarray | None
     """With ``method="laplacian"``, the eigenvectors that k-means was run on."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @cached_property
     def _blocks(self) -> Partition:
@@ -104,6 +107,15 @@ def cluster(
     rng
         The seed of the starts.
 
+    Returns
+    -------
+    Clustering
+        Each node's group in ``labels``, and their number ``k``.
+
+    References
+    ----------
+    Karrer and Newman (2011), "Stochastic blockmodels and community structure in networks".
+
     Examples
     --------
     >>> two_cliques = np.kron(np.eye(2), 1 - np.eye(5))
@@ -116,6 +128,7 @@ def cluster(
     graph = Graph.of(adjacency, bipartite=net.kind == "bipartite")
     if min(graph.sides) == 0:
         raise InputError("The network has no nodes to cluster.")
+    spend(SECONDS_A_LINK * net.n_links)
     ks, notes = None if k is None else check_k(k, graph.sides), list(converted)
     linked, found, embedding = graph.without_isolated(), None, None
     if linked.n and (ks is None or method == "auto"):
@@ -125,7 +138,9 @@ def cluster(
         ks = (min(found.rank, *linked.sides) if found else 1,) * len(graph.sides)
     if not linked.n:
         labels = [np.arange(n) % count for n, count in zip(graph.sides, ks, strict=True)]
-        notes.append("The network has no links, so nothing tells its nodes apart.")
+        notes.append(
+            Note("no_links", "The network has no links, so nothing tells its nodes apart.")
+        )
     elif method == "laplacian":
         embedding = _laplacian_embedding(graph, min(ks), random)
         sides = zip(graph.by_side(embedding), ks, strict=True)
@@ -140,19 +155,22 @@ def cluster(
     if k is None:
         notes.append(_why_this_k(ks[0]))
     if 0 < linked.n < graph.n:
-        notes.append(f"No link tells the group of {counted(graph.n - linked.n, 'isolated node')}.")
+        template = "No link tells the group of {nodes:# isolated node}."
+        notes.append(Note("isolated", template, nodes=graph.n - linked.n))
     if k is not None and found and 1 == found.rank < min(ks):
-        notes.append("No eigenvalue shows groups, so these reflect only degrees or chance.")
+        said = "No eigenvalue shows groups, so these reflect only degrees or chance."
+        notes.append(Note("no_groups", said))
     shown = (ks[0], ks[1]) if np.ndim(k) and graph.bipartite else ks[0]  # type: ignore[arg-type]
     return Clustering(_numbered(graph, labels, ks), shown, method, net, embedding, tuple(notes))
 
 
-def _why_this_k(k: int) -> str:
+def _why_this_k(k: int) -> Note:
+    why = ", the number of groups that stand clear of the noise."
     if k == 1:
-        return "Chose k = 1: no groups stand clear of the noise, once degrees are allowed for."
-    if k >= MOST_VECTORS:
-        return f"Chose k = {k}, as many as the search allows. There may be more: give k= (--k)."
-    return f"Chose k = {k}, the number of groups that stand clear of the noise."
+        why = ": no groups stand clear of the noise, once degrees are allowed for."
+    elif k >= MOST_VECTORS:
+        why = f", as many as the search allows. There may be more: give {option('k')}."
+    return Note("chose_k", "Chose k = {k}" + why, k=k)
 
 
 def _with_isolated(graph: Graph, fitted: list[np.ndarray]) -> list[np.ndarray]:
@@ -197,7 +215,7 @@ def _laplacian_embedding(graph: Graph, k: int, rng: np.random.Generator) -> np.n
         except ArpackError as error:
             raise InputError(
                 f"The Laplacian's first {k} eigenvalues lie too close to the next to tell apart, "
-                "as happens with long chains or many components. Use method='auto' (--method auto)."
+                f"as happens with long chains or many components. Use {option('method', 'auto')}."
             ) from error
     strength = values if graph.bipartite else np.abs(values) + 1e-9 * np.sign(values)
     return vectors[:, np.argsort(-strength)[:k]]

@@ -16,24 +16,26 @@ from edgewise.errors import InputError, check_choice, check_level, described
 from edgewise.fit.block_models import block_model, degree_corrected_model
 from edgewise.fit.blocks.chain_labels import ChainLikelihood
 from edgewise.fit.blocks.clustering import cluster
-from edgewise.fit.blocks.intervals import BlockMeans, LabelError, label_error
+from edgewise.fit.blocks.label_error import LabelError, label_error
+from edgewise.fit.blocks.means import BlockMeans, BlockTable, BlockTerms
 from edgewise.fit.blocks.search import OrderedGraph
 from edgewise.fit.dependence.persistence import fit_persistence
 from edgewise.fit.dependence.screen import chosen_order
 from edgewise.fit.dependence.sequence import EdgeSequence
 from edgewise.fit.dependence.variance import unseen_variance
 from edgewise.fit.partition import Labelled, Partition
+from edgewise.intervals.estimates import Joint
 from edgewise.models.base import Model
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
-from edgewise.results import Row, row
 
 METHODS = ("degree_corrected", "least_squares")
 _MUCH_DOUBT = 0.02
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class BlockFit(Labelled):
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class BlockFit(BlockTable, Labelled):
     """A fitted block model. Its table has a row for each pair of blocks.
 
     Attributes
@@ -56,40 +58,15 @@ class BlockFit(Labelled):
     k: int | tuple[int, ...]
     row_block_names: tuple[str, ...]
     column_block_names: tuple[str, ...]
-    probabilities: np.ndarray
-    std_error: np.ndarray
-    conf_low: np.ndarray
-    conf_high: np.ndarray
-    links: np.ndarray
-    pairs: np.ndarray
     order: str | None
     persistence: float
-    level: float
     network: Network
-    notes: tuple[str, ...]
     _build_model: Callable[[], Model]
 
     @cached_property
     def model(self) -> Model:
         """The fitted model, ready to sample. A degree-corrected fit keeps the nodes' degrees."""
         return self._build_model()
-
-    def rows(self) -> list[Row]:
-        method = "jackknife" if self.order is None else f"jackknife, {self.order} order"
-        two_mode = self.network.kind == "bipartite"
-        return [
-            row(
-                f"p[{self.row_block_names[g]},{self.column_block_names[h]}]",
-                float(self.probabilities[g, h]),
-                std_error=self.std_error[g, h],
-                conf_low=self.conf_low[g, h],
-                conf_high=self.conf_high[g, h],
-                method=method,
-                count=self.links[g, h],
-            )
-            for g, h in np.ndindex(self.probabilities.shape)
-            if two_mode or g <= h
-        ]
 
 
 @analysis
@@ -124,6 +101,16 @@ def fit_blocks(
     smoothness
         The Hoelder exponent a of a graphon to approximate; then k = ceil(n^(1 / (1 + min(a, 1)))),
         as for Theorem 5.2.
+
+    Returns
+    -------
+    BlockFit
+        The ``labels``, a table of the ``probabilities`` with their limits, and the ``model``.
+
+    References
+    ----------
+    Wu, Olhede and Wolfe, "Tractably Modelling Dependence in Networks Beyond Exchangeability".
+    Karrer and Newman (2011), "Stochastic blockmodels and community structure in networks".
 
     Examples
     --------
@@ -163,7 +150,8 @@ def fit_blocks(
         chain = fit_persistence(sequence, level)
         persistence, dependence = chain.for_model, unseen_variance(sequence, chain).by_block
         build = partial(block_model, blocks, along, chain)
-        allowed = f"The intervals allow for a persistence of {persistence:.2g} along the order."
+        template = "The intervals allow for a persistence of {persistence:.2g} along the order."
+        allowed = Note("order_allowed", template, persistence=persistence)
         notes += (ordered.sequence_note, *chain.notes, allowed)
     error = LabelError()
     if labels is None and max(blocks.ks) > 1 and len(ordered.graph.neighbours):
@@ -171,27 +159,34 @@ def fit_blocks(
             ChainLikelihood(ordered.graph, along, random).label_scores(blocks) if along else None
         )
         error = label_error(blocks, scores, degree_corrected=corrected)
-    means, shift = _means(blocks, dependence), _table(blocks, error.shift)
-    low, high = means.limits(level)
+    means = _means(blocks, dependence)
+    found, shift = means.intervals, _table(blocks, error.shift)[means.ends]
     names = names or tuple(tuple(map(str, range(count))) for count in blocks.ks)
     return BlockFit(
+        BlockTerms((), "p", names, means),
+        found.allowing(-shift * found.scale.slope(found.estimate)),
+        means.methods("jackknife" if along is None else f"jackknife, {along.name} order"),
+        level,
+        notes=(*notes, *_cautions(error.misplaced, means)),
+        _joint=Joint.of(partial(_influence, means, ordered.nodes), found.std_error),
+        _counts=means.totals.astype(np.int64),
+        _cells=means.places,
+        links=blocks.table(blocks.links),
+        pairs=blocks.table(blocks.pairs),
         labels=ordered.labels_of(blocks),
         k=blocks.ks if net.kind == "bipartite" and np.ndim(k or ()) else blocks.ks[0],
         row_block_names=names[0],
         column_block_names=names[-1],
-        probabilities=means.means,
-        std_error=means.errors,
-        conf_low=np.maximum(low + np.minimum(shift, 0), 0),
-        conf_high=np.minimum(high + np.maximum(shift, 0), 1),
-        links=blocks.table(blocks.links),
-        pairs=blocks.table(blocks.pairs),
         order=None if along is None else along.name,
         persistence=persistence,
-        level=level,
         network=net,
-        notes=(*notes, *_cautions(error.misplaced, means.means, means.errors)),
         _build_model=build,
     )
+
+
+def _influence(means: BlockMeans, nodes: np.ndarray) -> Any:
+    """In the network's own order of nodes."""
+    return means.influence()[:, np.argsort(nodes)]
 
 
 def _table(blocks: Partition, values: np.ndarray | float) -> np.ndarray:
@@ -206,16 +201,21 @@ def _means(blocks: Partition, dependence: np.ndarray) -> BlockMeans:
     return BlockMeans(matrix, labels, kind, dependence=_table(blocks, dependence))
 
 
-def _cautions(misplaced: float, shares: np.ndarray, errors: np.ndarray) -> Iterator[str]:
+def _cautions(misplaced: float, means: BlockMeans) -> Iterator[Note]:
     if misplaced > _MUCH_DOUBT:
-        yield (
-            f"At least {misplaced:.0%} of the nodes may be in the wrong block. The intervals were "
-            "widened for that, but only roughly."
+        yield Note(
+            "uncertain_labels",
+            "At least {share:.0%} of the nodes may be in the wrong block. The intervals were "
+            "widened for that, but only roughly.",
+            share=misplaced,
         )
-    if np.isnan(shares).any():
-        yield "A block of one node holds no pair, so its own probability is NaN."
-    if np.isnan(errors[~np.isnan(shares)]).any():
-        yield "Where a block has too few nodes to show how they vary, the interval is 0 to 1."
+    if not means.pairs.all():
+        yield Note("lone_node", "A block of one node holds no pair, so its own probability is NaN.")
+    if means.too_few[means.pairs > 0].any():
+        yield Note(
+            "small_block",
+            "Where a block has too few nodes to show how they vary, the interval is 0 to 1.",
+        )
 
 
 def _k_for(smoothness: float, net: Network) -> Any:

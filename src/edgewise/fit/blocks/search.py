@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from edgewise.errors import InputError, check_choice
+from edgewise.errors import InputError
 from edgewise.fit.blocks.chain_labels import MOST_REFINED, ChainLikelihood, Scored
 from edgewise.fit.dependence.screen import node_order
 from edgewise.fit.graph import Graph, presence
@@ -28,8 +28,10 @@ from edgewise.fit.partition import (
 from edgewise.fit.spectrum import spectrum
 from edgewise.models.parameters import as_array
 from edgewise.network import Network
+from edgewise.notes import Note, option
 from edgewise.orders import CustomOrder, Order
 from edgewise.text import counted
+from edgewise.ustats.attributes import named_attribute
 
 MOST_CHOSEN = 64
 _TRIED_KS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, MOST_CHOSEN)
@@ -133,8 +135,8 @@ class OrderedGraph:
     adjacency: sparse.csr_array
     graph: Graph
     nodes: np.ndarray
-    conversions: tuple[str, ...]
-    sequence_note: str
+    conversions: tuple[Note, ...]
+    sequence_note: Note
 
     @classmethod
     def of(cls, net: Network, order: Order | None) -> OrderedGraph:
@@ -144,7 +146,7 @@ class OrderedGraph:
         if min(net.shape) < 2 - two_mode:
             raise InputError("The network has no pair of nodes, so there is nothing to fit.")
         nodes = np.arange(sum(net.shape[: 1 + two_mode]))
-        note = "Nodes were counted from 0 in the order given."
+        note = Note("node_order", "Nodes were counted from 0 in the order given.")
         if order is not None and not isinstance(order, CustomOrder):
             nodes, note = node_order(net)
         if (np.diff(nodes) < 0).any():
@@ -154,7 +156,7 @@ class OrderedGraph:
 
     def least_squares(
         self, k: Any, order: Order | None, rng: np.random.Generator
-    ) -> tuple[Partition, tuple[str, ...]]:
+    ) -> tuple[Partition, tuple[Note, ...]]:
         """The blocks of equation (5.1), refined along ``order``, and a sentence on a chosen k."""
         search = BlockSearch(self.graph, order, rng)
         found = search.choose_k() if k is None else search.with_k(check_k(k, self.graph.sides))
@@ -165,10 +167,10 @@ class OrderedGraph:
         blocks = Partition(self.graph, in_order_of_appearance(found.labels))
         if k is not None:
             return blocks, ()
-        chosen = f"Chose k = {' x '.join(map(str, blocks.ks))} by {basis}."
+        template = "Chose k = {k} by {basis}."
         if max(blocks.ks) > 0.8 * MOST_CHOSEN:
-            chosen += f" The search stops at {MOST_CHOSEN} blocks; give k= (--k) for more."
-        return blocks, (chosen,)
+            template += f" The search stops at {MOST_CHOSEN} blocks; give {option('k')} for more."
+        return blocks, (Note("chose_k", template, k=" x ".join(map(str, blocks.ks)), basis=basis),)
 
     def known_blocks(
         self, net: Network, labels: Any, k: Any
@@ -177,11 +179,11 @@ class OrderedGraph:
         import pandas as pd
 
         if k is not None:
-            raise InputError("Labels fix k. Give k= (--k) or labels= (--attribute), not both.")
+            raise InputError(
+                f"Labels fix k. Give {option('k')} or {option('labels', flag='attribute')} alone."
+            )
         if isinstance(labels, str):
-            if not net.attributes:
-                raise InputError(f"The network has no node attributes, so none is {labels!r}.")
-            labels = net.attributes[check_choice("attribute", labels, net.attributes)]
+            labels = named_attribute(net, labels)
         values = as_array("labels", labels)
         if values.shape != (self.graph.n,) or pd.isna(values).any():
             raise InputError(

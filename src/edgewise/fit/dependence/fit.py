@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from edgewise.analysis import analysis
+from edgewise.budget import spend
 from edgewise.errors import InputError, check_count, check_level
 from edgewise.fit.block_models import block_model
+from edgewise.fit.blocks.clustering import SECONDS_A_LINK
 from edgewise.fit.blocks.search import OrderedGraph
 from edgewise.fit.dependence.persistence import correlations, fit_persistence, strength
 from edgewise.fit.dependence.screen import BY_APPEARANCE, Screen, chosen_order
 from edgewise.fit.dependence.sequence import EdgeSequence
 from edgewise.models.base import Model
 from edgewise.network import as_network
+from edgewise.notes import Note, option
 from edgewise.orders import NAMED_ORDERS, as_order
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
@@ -58,7 +61,7 @@ class DependenceFit(Result):
     k: int
     level: float
     model: Model
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def lags(self) -> np.ndarray:
@@ -113,6 +116,15 @@ def fit_dependence(
     max_lag
         The last lag at which to give the correlation.
 
+    Returns
+    -------
+    DependenceFit
+        The persistence as its ``estimate``, with limits, and the correlation at each lag.
+
+    References
+    ----------
+    Wu, Olhede and Wolfe, "Tractably Modelling Dependence in Networks Beyond Exchangeability".
+
     Examples
     --------
     >>> from edgewise import EdgeChain
@@ -132,8 +144,9 @@ def fit_dependence(
     if along is None and not automatic:
         raise InputError(
             "Independent edges leave no dependence to measure. Name an order, or give "
-            "order='auto' (--order auto) for the one that shows the most."
+            f"{option('order', 'auto')} for the one that shows the most."
         )
+    spend(SECONDS_A_LINK * net.n_links)
     ordered = OrderedGraph.of(net, along or as_order(NAMED_ORDERS[0]))
     if labels is None:
         blocks, notes = ordered.least_squares(k, along, random)
@@ -143,12 +156,14 @@ def fit_dependence(
     if along is None:
         named = (EdgeSequence(blocks, as_order(name), random) for name in NAMED_ORDERS)
         along, own_level = max(named, key=strength).order, 1 - (1 - level) / len(NAMED_ORDERS)
-        notes += (
-            f"The {along.name} order shows the most dependence of the named orders. None stood "
-            "out at first sight, so the interval allows for that choice.",
+        template = (
+            "The {order} order shows the most dependence of the named orders. None stood out at "
+            "first sight, so the interval allows for that choice."
         )
+        notes += (Note("order_chosen", template, order=along.name),)
     elif automatic:
-        notes += (f"The {along.name} order shows the plainest dependence of the named orders.",)
+        template = "The {order} order shows the plainest dependence of the named orders."
+        notes += (Note("order_chosen", template, order=along.name),)
     sequence = EdgeSequence(blocks, along, random)
     chain = fit_persistence(sequence, own_level)
     screen = Screen(ordered.adjacency, np.arange(ordered.graph.n))
@@ -156,7 +171,8 @@ def fit_dependence(
         notes += (BY_APPEARANCE,)
     by_lag, errors = correlations(sequence, max_lag)
     if np.isnan(by_lag).any():
-        notes += ("A correlation is NaN where no pairs that far apart have room to vary.",)
+        said = "A correlation is NaN where no pairs that far apart have room to vary."
+        notes += (Note("undefined_lag", said),)
     return DependenceFit(
         order=along.name,
         estimate=float(chain.estimate),

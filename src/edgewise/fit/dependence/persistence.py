@@ -15,6 +15,7 @@ from scipy.special import stdtrit
 
 from edgewise.fit.dependence.sequence import EdgeSequence, LaggedPairs
 from edgewise.models.chain.rules import joint
+from edgewise.notes import Note
 from edgewise.orders import n_pairs
 
 MOST_MEMORY = 8
@@ -37,7 +38,7 @@ class PersistenceEstimate:
     conf_high: float
     coefficients: tuple[float, ...] = ()
     """Empty where no dependence is seen."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def lags(self) -> tuple[float, ...]:
@@ -115,7 +116,9 @@ def fit_persistence(sequence: EdgeSequence, level: float) -> PersistenceEstimate
     near = overlap(sequence, 1)
     if near is None:
         reason = "The persistence is undefined: no neighbouring pairs have room to vary together."
-        return PersistenceEstimate(math.nan, math.nan, math.nan, math.nan, notes=(reason,))
+        return PersistenceEstimate(
+            math.nan, math.nan, math.nan, math.nan, notes=(Note("undefined", reason),)
+        )
     quantile, critical = stdtrit(len(near.influence) - 1, [(1 + level) / 2, _SIGNIFICANT])
     found = _longer_memory(sequence, quantile, critical) or _one_lag(near, quantile)
     if len(found.coefficients) == 1 and _one_lag(near, critical).conf_high < 0:
@@ -126,7 +129,7 @@ def fit_persistence(sequence: EdgeSequence, level: float) -> PersistenceEstimate
     if near.complete:
         return found
     note = "The persistence was measured on evenly spread stretches of the order, not on all of it."
-    return replace(found, notes=(*found.notes, note))
+    return replace(found, notes=(*found.notes, Note("stretches", note)))
 
 
 def strength(sequence: EdgeSequence) -> float:
@@ -156,7 +159,8 @@ def _negative(found: PersistenceEstimate, scale: float) -> PersistenceEstimate:
     """On the model's scale for negative values, where -1 is the least overlap possible."""
     numbers = (found.estimate, found.conf_low, found.conf_high)
     estimate, low, high = (max(x * scale, -1.0) for x in numbers)
-    note = "Neighbouring edges avoid each other; at -1 they would do so as much as possible."
+    said = "Neighbouring edges avoid each other; at -1 they would do so as much as possible."
+    note = Note("avoidance", said)
     return PersistenceEstimate(estimate, found.std_error * scale, low, high, (estimate,), (note,))
 
 
@@ -242,9 +246,11 @@ def _without_background(
         math.hypot(end - found.estimate, quantile * added) / (1 - background)
         for end in (found.conf_low, found.conf_high)
     )
-    note = (
-        f"An overlap of {background:.2g} also shows between pairs far apart in the order. It comes "
-        "from structure that the blocks miss, such as uneven degrees, and was taken out."
+    note = Note(
+        "background",
+        "An overlap of {background:.2g} also shows between pairs far apart in the order. It comes "
+        "from structure that the blocks miss, such as uneven degrees, and was taken out.",
+        background=background,
     )
     return PersistenceEstimate(
         estimate,

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from edgewise.errors import InputError, check_choice
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.orders import NAMED_ORDERS, Order, as_order
 
 _MOST_LINKS, _MOST_SCREENED = 100_000, 25_000
@@ -29,9 +30,10 @@ _ONE_SIDED = 2.4
 _CONFIRMED = 2.0
 """Standard errors that an excess must keep without the links that may have numbered the nodes."""
 
-BY_APPEARANCE = (
+BY_APPEARANCE = Note(
+    "by_appearance",
     "The nodes seem to be numbered as a crawl or a list of links met them, which by itself puts "
-    "links side by side. If they have an order of their own, number them by it."
+    "links side by side. If they have an order of their own, number them by it.",
 )
 
 
@@ -57,7 +59,7 @@ class NodeOrder(NamedTuple):
     """``permutation[t]`` is the position in the network of the node that comes t-th."""
 
     permutation: np.ndarray
-    note: str
+    note: Note
 
 
 def node_order(net: Network) -> NodeOrder:
@@ -77,9 +79,9 @@ def node_order(net: Network) -> NodeOrder:
         ]
     )
     how = ["in the order given" if keys is None else "in order of numeric id" for keys in ids]
-    if len(set(how)) == 2:
-        return NodeOrder(permutation, f"Rows were taken {how[0]}, and columns {how[1]}.")
-    return NodeOrder(permutation, f"Nodes were taken {how[0]}.")
+    template = "Rows were taken {rows}, and columns {columns}."
+    template = template if how[0] != how[-1] else "Nodes were taken {rows}."
+    return NodeOrder(permutation, Note("node_order", template, rows=how[0], columns=how[-1]))
 
 
 def _as_numbers(names: object) -> np.ndarray | None:

@@ -21,12 +21,15 @@ from edgewise.fit.dependence.screen import chosen_order
 from edgewise.fit.dependence.sequence import EdgeSequence
 from edgewise.models.chain.composite_sbm import CompositeSBM
 from edgewise.network import as_network
+from edgewise.notes import Note, option
 from edgewise.orders import n_pairs
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
 
 MOST_BLOCKS = 40
 """The table after an edge has (k (k + 1) / 2)^2 entries."""
+
+_ALONG = "Along the {order} order; after_edge is by [previous, this] class."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -63,7 +66,7 @@ class TransitionFit(Result):
     order: str
     level: float
     model: CompositeSBM
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def rows(self) -> list[Row]:
         names = ["-".join(pair) for pair in self.classes]
@@ -104,6 +107,15 @@ def fit_transitions(
         The number of blocks; or known groups, as a value for each node or an attribute's name. By
         default the blocks are found by `fit_blocks`.
 
+    Returns
+    -------
+    TransitionFit
+        The chance of an edge ``after_edge`` and ``after_none``, for each two classes of pairs.
+
+    References
+    ----------
+    Wu, Olhede and Wolfe, "Tractably Modelling Dependence in Networks Beyond Exchangeability".
+
     Examples
     --------
     >>> net = CompositeSBM.named("two-group").sample(400, rng=1)
@@ -115,7 +127,7 @@ def fit_transitions(
     if (along := chosen_order(net, order)) is None:
         raise InputError(
             "Transitions run along an order of the pairs, and none was named or found. Give "
-            "order='row', 'diagonal' or 'column' (--order)."
+            f"{option('order', 'row')}, or diagonal or column."
         )
     ordered = OrderedGraph.of(net, along)
     notes = ordered.conversions
@@ -124,7 +136,9 @@ def fit_transitions(
     if labels is None:
         blocks = ordered.least_squares(k, along, generator(rng))[0]
         names = tuple(map(str, range(blocks.k)))
-        notes += ("The blocks were fitted, and the intervals take them as known.",)
+        notes += (
+            Note("fitted_blocks", "The blocks were fitted, and the intervals take them as known."),
+        )
     else:
         blocks, (names,) = ordered.known_blocks(net, labels, k)
     if blocks.k > MOST_BLOCKS:
@@ -144,7 +158,7 @@ def fit_transitions(
         order=along.name,
         level=level,
         model=CompositeSBM.from_tables(after_none, after_edge, order=along, labels=blocks.labels),
-        notes=(*notes, f"Along the {along.name} order; after_edge is by [previous, this] class."),
+        notes=(*notes, Note("along", _ALONG, order=along.name)),
     )
 
 

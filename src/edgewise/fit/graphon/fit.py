@@ -21,6 +21,7 @@ from edgewise.fit.spectrum import MOST_VECTORS, Spectrum, spectrum
 from edgewise.models.base import Model
 from edgewise.models.parameters import as_array
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator, spans
 from edgewise.results import Result, Row, row
 
@@ -41,7 +42,7 @@ class GraphonFit(Result):
     method: str
     """"blocks" or "smooth"."""
     network: Network
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def rank(self) -> int:
@@ -124,6 +125,16 @@ def fit_graphon(data: Any, *, kind: str | None = None, rng: Seed = ANALYSIS_SEED
     rng
         The seed of the starts.
 
+    Returns
+    -------
+    GraphonFit
+        The fitted ``probabilities``, and the ``model`` that they make.
+
+    References
+    ----------
+    Wu, Olhede and Wolfe, "Tractably Modelling Dependence in Networks Beyond Exchangeability".
+    Li and Le (2021), "Network estimation by mixing: adaptivity and more".
+
     Examples
     --------
     >>> two_cliques = np.kron(np.eye(2), 1 - np.eye(5))
@@ -142,7 +153,8 @@ def fit_graphon(data: Any, *, kind: str | None = None, rng: Seed = ANALYSIS_SEED
         return GraphonFit(*constant, "blocks", net, notes)
     found = spectrum(graph, None, random)
     if found.rank == MOST_VECTORS:
-        notes += (f"Kept the {MOST_VECTORS} strongest eigenvectors; finer structure is averaged.",)
+        template = "Kept the {vectors} strongest eigenvectors; finer structure is averaged."
+        notes += (Note("most_vectors", template, vectors=MOST_VECTORS),)
     if factors := _block_factors(graph, found, random):
         return GraphonFit(*factors, "blocks", net, notes)
     return GraphonFit(*smooth_factors(graph, found, random), "smooth", net, notes)

@@ -1,1 +1,1 @@
-"""The tables of a network paper: modules, nodes and turnover."""
+"""The tables of a network paper: completeness, rarefaction, modules, nodes and turnover."""

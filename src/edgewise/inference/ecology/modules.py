@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from edgewise.analysis import analysis
+from edgewise.budget import MOST_SECONDS, budget, spend
 from edgewise.errors import InputError, check_draws, check_seconds
 from edgewise.fit.partition import Labelled
-from edgewise.indices.modules import find_modules
-from edgewise.inference.effort.leaving_out import sample_for, units_of
-from edgewise.inference.effort.sample import has_effort
 from edgewise.inference.estimates import with_links
-from edgewise.inference.measures import Measures
-from edgewise.inference.nulls import NullTest, check_null, null_test
+from edgewise.inference.nulls import NullTest, null_test
+from edgewise.measures.modules import best_partition, find_modules, search_seconds
 from edgewise.models.base import Model
 from edgewise.network import Network
-from edgewise.parallel import ANALYSIS_SEED, Seed, generator
-from edgewise.results import Row, row
-from edgewise.text import counted
-from edgewise.ustats.execute.plan import MOST_SECONDS
+from edgewise.notes import Note, on_command_line, option
+from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
+from edgewise.resampling.leaving_out import left_out
+from edgewise.resampling.nulls import check_null
+from edgewise.resampling.units import units_of
+from edgewise.results import Row, row, some
 
 _DRAWS_BY_LINKS = ((5_000, 999), (200_000, 99))
 
@@ -48,22 +49,25 @@ class Modules(Labelled):
     modularity: float
     network: Network
     _options: dict[str, Any] = field(repr=False)
+    _notes: tuple[Note, ...] = ()
+    _test: NullTest | None = None
 
     @cached_property
-    def _tested(self) -> NullTest | str:
+    def _tested(self) -> NullTest | Note:
+        if self._test is not None:
+            return self._test
+        untested = "Modularity was not tested against a null"
         if not self._options["n"]:
-            return "Modularity was not tested against a null; n= (--n) sets the number of draws."
+            return Note("untested", f"{untested}; {{n}} sets the number of draws.", n=option("n"))
         try:
-            found = null_test(self.network, "modularity", alternative="greater", **self._options)
+            return null_test(self.network, "modularity", alternative="greater", **self._options)
         except InputError as why:
-            return f"Modularity was not tested against a null. {why}"
-        assert isinstance(found, NullTest)
-        return found
+            return Note("untested", f"{untested}. {{why}}", why=str(why))
 
     @property
     def test(self) -> NullTest | None:
         """The one-sided test of the modularity against the null; None if none was made."""
-        return None if isinstance(self._tested, str) else self._tested
+        return None if isinstance(self._tested, Note) else self._tested
 
     @property
     def z_score(self) -> float:
@@ -82,30 +86,36 @@ class Modules(Labelled):
         Surveys or links are left out where the network tells its effort, and nodes otherwise.
         Each is searched afresh. It is NaN for a node that no leave-out holds.
         """
-        net, rng = self.network, generator(self._options["rng"])
-        sample, unit = sample_for(net, "surveys" if has_effort(net) else "nodes")
-        subsets = units_of(sample, unit, rng)[0]
-        measures = Measures.of("modularity", net.kind, False, self._options["max_seconds"])
-        measures.afford(net, sum(len(x.groups) * x.size for x in subsets))
-        without = sample.without_nodes if unit == "node" else sample.without_units
-        stays = [without(partial(_stays, self.labels), x) for x in subsets]
+        units = units_of(self.network)
+        with budget(self._options["max_seconds"]):
+            spend(units.calls * search_seconds(self.network))
+        stays = [x.values for x in left_out(units, partial(_stays, self.labels))]
         every = np.ma.masked_invalid(np.vstack([np.full(len(self.labels), np.nan), *stays]))
         shares = np.ma.filled(every.mean(axis=0), np.nan)
         shares.flags.writeable = False
         return shares
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """What the null was, or why there was no test."""
-        sizes = np.bincount(self.labels[self.labels >= 0]).tolist()
-        shown = ", ".join(map(str, sizes[:20])) + ", ..." * (self.k > 20)
-        notes = [f"Found {counted(self.k, 'module')}, of {shown} nodes: see .labels (--labels)."]
+    def notes(self) -> tuple[Note, ...]:
+        """The modules' sizes; and what the null was, or why there was no test."""
+        sizes = some([str(x) for x in np.bincount(self.labels[self.labels >= 0])], 20)
+        where = "--labels" if on_command_line() else ".labels"
+        template = "Found {k:# module}, of {sizes} nodes: see {where}."
+        notes = [*self._notes, Note("module_sizes", template, k=self.k, sizes=sizes, where=where)]
         if alone := int(np.count_nonzero(self.labels < 0)):
-            notes.append(f"Module -1 stands for none: {counted(alone, 'node')} had no link.")
-        if isinstance(self._tested, str):
+            template = "Module -1 stands for none: {nodes:# node} had no link."
+            notes.append(Note("no_module", template, nodes=alone))
+        if isinstance(self._tested, Note):
             return (*notes, self._tested)
-        chance = "Any random network has modules, so read the p-value before the partition."
-        return (*notes, *self._tested.notes, chance)
+        said = "Any random network has modules, so read the p-value before the partition."
+        return tuple(dict.fromkeys((*notes, *self._tested.notes, Note("chance_modules", said))))
+
+    def with_test(self, test: NullTest) -> Self:
+        """The same modules, with this test of their modularity."""
+        return replace(self, _test=test)
+
+    def with_notes(self, notes: Iterable[Note]) -> Self:
+        return replace(self, _notes=(*notes, *self._notes))
 
     def rows(self) -> list[Row]:
         if self.test is None:
@@ -155,6 +165,16 @@ def modules(
     binary
         Use presence in place of the weights.
 
+    Returns
+    -------
+    Modules
+        Its ``labels``, ``k`` and ``modularity``, and the test's ``z_score`` and ``p_value``.
+
+    References
+    ----------
+    Barber (2007), "Modularity and community detection in bipartite networks". Traag, Waltman and
+    van Eck (2019), "From Louvain to Leiden: guaranteeing well-connected communities".
+
     Examples
     --------
     >>> found = modules(np.kron(np.eye(2), np.full((3, 4), 2)), n=99)
@@ -164,8 +184,8 @@ def modules(
     net = with_links(Network(data, kind, binary=binary), None)
     if n is None:
         n = next((draws for links, draws in _DRAWS_BY_LINKS if net.n_links <= links), 0)
-    seed = rng if isinstance(rng, int) else int(generator(rng).integers(2**63))
-    options = {"null": check_null(null, net.kind), "n": check_draws(n, 0), "rng": seed}
+    options = {"null": check_null(null, net.kind), "n": check_draws(n, 0), "rng": fixed_seed(rng)}
     options |= {"executor": executor, "max_seconds": check_seconds(max_seconds)}
-    labels, modularity = find_modules(net)
+    spend(search_seconds(net))
+    labels, modularity = best_partition(net)
     return Modules(labels, int(labels.max()) + 1, modularity, net, options)

@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from edgewise.analysis import analysis
-from edgewise.errors import InputError, check_choice, check_key, check_level
-from edgewise.indices import nodes as of
-from edgewise.indices.links import Undefined
-from edgewise.indices.modules import find_modules
-from edgewise.inference.effort.leaving_out import replicates
-from edgewise.inference.effort.sample import Sample, has_counts, has_effort
+from edgewise.errors import InputError, check_key, check_level
 from edgewise.inference.estimates import with_links
-from edgewise.intervals.estimates import QUESTIONS, Estimate
-from edgewise.intervals.evaluated import with_interval
+from edgewise.intervals.estimates import Estimates
+from edgewise.measures.catalogue import NODE_INDICES, Index
+from edgewise.measures.links import Undefined, node_count
+from edgewise.measures.modules import best_partition
+from edgewise.measures.nodes import role
+from edgewise.measures.specialisation import d_prime
 from edgewise.network import Network
-from edgewise.parallel import ANALYSIS_SEED, Seed, generator
-from edgewise.results import Result, Row
+from edgewise.notes import Note, coded
+from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.resampling.leaving_out import estimates_of
+from edgewise.resampling.records import has_counts
+from edgewise.resampling.statistics import Statistics
+from edgewise.resampling.units import has_effort, units_of
+from edgewise.results import Result, Row, read_only
+from edgewise.ustats.attributes import named_attribute
 
 _MOST_WITH_INTERVALS = 20_000
+_WITH_INTERVALS = ("d_prime", "effective_partners")
+_SUPPLY = "abundance, for d'"
+_COLUMNS = {"local_clustering": "clustering", "participation": "c", "within_module_degree": "z"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,7 +40,15 @@ class Nodes(Result):
 
     _columns: dict[str, np.ndarray]
     network: Network
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+    _estimates: Estimates | None
+
+    @property
+    def estimates(self) -> Estimates:
+        """The values that have intervals, as terms such as ``d_prime[Bombus]``, for `compare`."""
+        if self._estimates is None:
+            raise InputError("These nodes have no intervals, which need surveys or counts.")
+        return self._estimates
 
     @property
     def columns(self) -> Mapping[str, np.ndarray]:
@@ -78,97 +92,90 @@ def nodes(
         An attribute's name, or a number for each node, to stand in d' for the partners' totals.
         A side whose abundances are all NaN keeps its totals.
 
+    Returns
+    -------
+    Nodes
+        A row for each node. Index it by a column's name for an array.
+
+    References
+    ----------
+    Bluethgen, Menzel and Bluethgen (2006), "Measuring specialization in species interaction
+    networks". Olesen, Bascompte, Dupont and Jordano (2007), "The modularity of pollination
+    networks".
+
     Examples
     --------
     >>> nodes([[5, 1, 1], [0, 0, 2]])["degree"].tolist()
     [3, 1, 1, 1, 2]
     """
     net, level = with_links(Network(data, kind), None), check_level(level)
-    functions: dict[str, Callable[[Network], np.ndarray]] = {
-        "degree": of.degree,
-        "normalised_degree": of.normalised_degree,
-        "total": of.total,
-        "species_strength": of.species_strength,
-    }
+    names = ["degree", "normalised_degree", "total", "species_strength"]
+    names += ["d_prime", "paired_difference"] if net.kind == "bipartite" else ["local_clustering"]
+    names += ["effective_partners", *["betweenness", "closeness"] * centralities]
+    indices, measured = {name: NODE_INDICES[name] for name in names}, net
+    if abundance is not None:
+        measured = Network(net, attributes={_SUPPLY: _abundances(net, abundance)})
+        indices["d_prime"] = replace(indices["d_prime"], function=_d_prime_given_supply)
+    everything = Statistics([*indices.values(), NODE_INDICES["participation"]], [*names, "c"])
+    everything.spend(lambda own: own.seconds(net))
     columns = {"node": np.array(net.node_names, object)}
-    supply = _abundances(net, abundance)
     if net.kind == "bipartite":
         columns["side"] = np.repeat(np.array(["row", "column"], object), net.shape)
-        functions["d_prime"] = partial(of.d_prime, abundances=supply)
-        functions["paired_difference"] = of.paired_difference
-    else:
-        functions["clustering"] = of.local_clustering
-    functions["effective_partners"] = of.effective_partners
-    if centralities:
-        functions |= {"betweenness": of.betweenness, "closeness": of.closeness}
-    limits, notes = _limits(net, supply, level, generator(rng))
-    for name, function in functions.items():
+    sure = {name: indices[name] for name in _WITH_INTERVALS if name in indices}
+    (found, notes), size = _estimates(measured, sure, level), node_count(net)
+    for name, index in indices.items():
+        column = _COLUMNS.get(name, name)
         try:
-            columns |= {name: function(net), **limits.get(name, {})}
-        except Undefined as reason:
-            columns[name] = np.full(len(columns["node"]), np.nan)
-            notes.append(f"No {name}. {reason}")
+            columns[column] = index.function(measured)
+        except Undefined as error:
+            columns[column] = np.full(size, np.nan)
+            notes.append(Note("no_column", "No {column}. {why}", column=column, why=str(error)))
+            continue
+        if found is not None and name in sure:
+            own = slice(start := list(sure).index(name) * size, start + size)
+            columns[f"{column}_low"], columns[f"{column}_high"] = (
+                found.conf_low[own],
+                found.conf_high[own],
+            )
     if net.is_binary or has_counts(net):
         columns["total"] = columns["total"].astype(np.int64)
     try:
-        labels = find_modules(net)[0]
-        c, z = of.participation(net, labels), of.within_module_degree(net, labels)
-        columns |= {"module": labels, "c": c, "z": z, "role": of.role(c, z)}
-    except Undefined as reason:
-        notes.append(f"No modules or roles. {reason}")
-    for values in columns.values():
-        values.flags.writeable = False
-    return Nodes(columns, net, tuple(notes))
+        c, z = (NODE_INDICES[x].function(net) for x in ("participation", "within_module_degree"))
+        columns |= {"module": best_partition(net)[0], "c": c, "z": z, "role": role(c, z)}
+    except Undefined as error:
+        notes.append(Note("no_roles", "No modules or roles. {why}", why=str(error)))
+    return Nodes({k: read_only(x) for k, x in columns.items()}, net, tuple(notes), found)
 
 
-def _abundances(net: Network, given: Any) -> np.ndarray | None:
-    if given is None:
-        return None
+def _abundances(net: Network, given: Any) -> np.ndarray:
     if net.kind != "bipartite":
         raise InputError("Abundances serve d', which is for bipartite networks.")
-    if isinstance(given, str):
-        if not net.attributes:
-            raise InputError(f"The network has no node attributes, so none is {given!r}.")
-        given = net.attributes[check_choice("attribute", given, net.attributes)]
+    given = named_attribute(net, given) if isinstance(given, str) else given
     try:
-        return np.array(given, float)
+        found = np.array(given, float)
     except (TypeError, ValueError) as error:
         raise InputError("Abundances must be numbers, one for each node.") from error
-
-
-def _limits(
-    net: Network, supply: np.ndarray | None, level: float, rng: np.random.Generator
-) -> tuple[dict[str, dict[str, np.ndarray]], list[str]]:
-    """For each column that has them, its lower and upper limits; and a sentence on them."""
-    if not has_effort(net):
-        return {}, []
-    sample, size = Sample.of(net), len(net.node_names)
-    why = sample.why_no_interval()
-    if why or size > _MOST_WITH_INTERVALS:
-        return {}, [f"No intervals: {why or f'there are over {_MOST_WITH_INTERVALS:,} nodes'}."]
-    values, subsets = partial(_specialisation, supply, size), sample.subsets(rng)
-    whole = values(net, np.arange(size))
-    sides = replicates(sample.without_units(values, subsets), subsets)
-    found = {}
-    partners = np.repeat(net.shape[::-1], net.shape) if net.kind == "bipartite" else size - 1
-    ranges = {"d_prime": (0.0, 1.0), "effective_partners": (1.0, partners)}
-    for k, (name, (least, most)) in enumerate(ranges.items()):
-        ends = np.full((2, size), np.nan)
-        for node in np.flatnonzero(np.isfinite(whole[k])):
-            own = sides._replace(values=sides.values[:, k, node])
-            bounds = least, float(np.broadcast_to(most, size)[node])
-            one = with_interval(Estimate(name, whole[k, node], level=level), [own], bounds)[0]
-            ends[:, node] = one.conf_low, one.conf_high
-        found[name] = {f"{name}_low": ends[0], f"{name}_high": ends[1]}
-    rare = "A node that was seen too seldom, or with one partner, may have none."
-    return found, [f"The intervals{QUESTIONS[sample.unit]} {rare}"]
-
-
-def _specialisation(
-    supply: np.ndarray | None, size: int, part: Network, places: np.ndarray
-) -> np.ndarray:
-    found = np.full((2, size), np.nan)
-    with suppress(Undefined):
-        found[1, places] = of.effective_partners(part)
-        found[0, places] = of.d_prime(part, None if supply is None else supply[places])
+    if found.shape != (node_count(net),):
+        raise InputError(f"Give {node_count(net):,} abundances, for the rows and then the columns.")
     return found
+
+
+def _d_prime_given_supply(net: Network) -> np.ndarray:
+    return d_prime(net, net.attributes[_SUPPLY])
+
+
+def _estimates(
+    net: Network, indices: dict[str, Index], level: float
+) -> tuple[Estimates | None, list[Note]]:
+    """The columns that have intervals, end to end; and a note on them."""
+    if not has_effort(net):
+        return None, []
+    why = units_of(net).why_no_interval()
+    if why or node_count(net) > _MOST_WITH_INTERVALS:
+        why = why or f"there are over {_MOST_WITH_INTERVALS:,} nodes"
+        return None, [Note("no_intervals", "No intervals: {why}.", why=why)]
+    found = estimates_of(net, Statistics(list(indices.values()), list(indices)), None, level)
+    rare = Note(
+        "rare_nodes", "A node that was seen too seldom, or with one partner, may have none."
+    )
+    return found, [*coded(found.notes, "question"), rare]

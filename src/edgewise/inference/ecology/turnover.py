@@ -2,29 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import ByNetwork, by_pair, with_workers
-from edgewise.errors import check_level
-from edgewise.indices.links import Undefined
-from edgewise.indices.turnover import turnover as partition
-from edgewise.inference.effort.common import Efforts
-from edgewise.inference.effort.leaving_out import bare_estimates, replicates, table
-from edgewise.inference.effort.sample import Sample, evaluate
+from edgewise.analysis import ByNetwork, of_two
+from edgewise.budget import spend
+from edgewise.errors import InputError, check_level
 from edgewise.inference.estimates import with_links
-from edgewise.intervals.estimates import Estimates, question
-from edgewise.intervals.evaluated import Replicates
-from edgewise.network import Network
-from edgewise.parallel import ANALYSIS_SEED, Seed, generator, streams
+from edgewise.intervals.estimates import Estimates
+from edgewise.measures.links import check_weights
+from edgewise.measures.turnover import TERMS, Partition
+from edgewise.notes import Note
+from edgewise.parallel import ANALYSIS_SEED, Seed, in_batches
+from edgewise.resampling.leaving_out import at_once, batch_size, table_of, with_question
+from edgewise.resampling.pooling import Pool
+from edgewise.resampling.units import Links, Nodes, Observations, common_units
 from edgewise.results import Row
 
-TERMS = ("species", "whole", "shared", "by_species")
 _SPLITS = 199
+_SECONDS_A_CELL = 3e-8
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -43,16 +43,20 @@ class Turnover(Estimates):
         return [x.rows()[0] | {"expected": mean, "expected_high": high} for x, mean, high in each]
 
 
-@with_workers
+@overload
+def turnover(a: Mapping[Any, Any], **options: Any) -> ByNetwork[Turnover]: ...
+@overload
+def turnover(a: object, b: object, **options: Any) -> Turnover: ...
+@of_two
 def turnover(
     a: Any,
-    b: Any = None,
+    b: Any,
     *,
     weighted: bool = False,
     kind: str | None = None,
     level: float = 0.95,
     rng: Seed = ANALYSIS_SEED,
-) -> Turnover | ByNetwork[Any]:
+) -> Turnover:
     """Poisot's partition of the dissimilarity of two webs, or of each pair in a dict.
 
     Nodes are matched by name. "species" is the turnover of nodes and "whole" that of links, which
@@ -64,90 +68,80 @@ def turnover(
     weighted
         Compare each link's share of its web's total, in place of presence.
 
+    Returns
+    -------
+    Turnover
+        A row for each term, beside what sampling alone would give.
+
+    References
+    ----------
+    Poisot, Canard, Mouillot, Mouquet and Gravel (2012), "The dissimilarity of species interaction
+    networks". Fruend (2021), "Dissimilarity of species interaction networks: how to partition
+    rewiring and species turnover components".
+
     Examples
     --------
+    >>> from edgewise import Network
     >>> a = Network.from_edges(["a", "b"], ["x", "y"], kind="bipartite")
     >>> b = Network.from_edges(["a", "b"], ["y", "x"], kind="bipartite")
     >>> turnover(a, b)["shared"].estimate
     1.0
     """
-    if b is None:
-        return by_pair(a, partial(turnover, weighted=weighted, kind=kind, level=level), rng=rng)
-    nets, random = [with_links(x, kind) for x in (a, b)], generator(rng)
-    level, terms = check_level(level), partial(_terms, weighted)
-    values = np.array(list(partition(*nets, weighted=weighted).values()))
-    numbered = [
-        x if x.has_names else Network(x, row_names=x.row_names, column_names=x.column_names)
-        for x in nets
-    ]
-    efforts, draws = Efforts.of(numbered), np.full((1, len(TERMS)), np.nan)
-    both = Sample.of(Network.from_surveys(numbered))
-    if efforts is None:
-        unit, why = "node", None
+    nets, level = [with_links(x, kind) for x in (a, b)], check_level(level)
+    if nets[0].kind != nets[1].kind:
+        kinds = " and ".join(net.kind for net in nets)
+        raise InputError(f"Turnover needs networks of one kind; got {kinds}.")
+    for net in nets if weighted else ():
+        check_weights(net)
+    common = common_units(nets)
+    each: list[Observations] = common or [Links(net) for net in nets]
+    pool = Pool(each)
+    terms = Partition(*pool.links, weighted=weighted)
+    webs = [pool.by_link(x.records.weights, at) for at, x in enumerate(each)]
+    units = each[0] if common else Nodes(pool.units.net)
+    spend(_SECONDS_A_CELL * len(pool.links[0]) * (2 * units.calls + _SPLITS))
+    observed, draws = terms(*webs)[0], np.full((1, len(TERMS)), np.nan)
+    if common:
+        why = each[0].why_no_interval() or each[1].why_no_interval()
         sides = [
-            replicates(evaluate(lambda kept: terms(*_halves(both, kept())), x.kept()), x)
-            for x in both.node_subsets(random)
-            if x.size > 1
+            at_once(own, side, partial(_less_of_one, terms, pool, own, at, webs[1 - at]))
+            for at, own in enumerate([] if why else each)
+            for side in own.sides
         ]
-        note = "The turnover expected from sampling alone needs surveys or counts in both webs."
+        split = partial(_split, terms, pool, min(x.effort for x in each))
+        draws = np.vstack(in_batches(split, _SPLITS, batch_size(pool.units), rng))
+        template = "Expected: between two random splits of all the {unit}s, with these efforts."
+        template += " Bursts of visits would make it higher." * (units.name == "link")
+        notes = [Note("expected", template, unit=each[0].effort_unit)]
     else:
-        unit, whys = efforts.samples[0].unit, [x.why_no_interval() for x in efforts.samples]
-        why = whys[0] or whys[1]
-        sides = [] if why else [_leaving_out(efforts, at, weighted, random) for at in (0, 1)]
-        pooled = _pooled(numbered, unit)
-        draws = evaluate(
-            partial(_split, pooled, efforts.samples[0].effort, weighted), streams(random, _SPLITS)
-        )
-        note = (
-            f"Expected: between two random splits of all the {efforts.unit}s, with these efforts."
-        )
-        note += " Bursts of visits would make it higher." * (unit == "link")
-    found = table(
-        bare_estimates(TERMS, values, repeat(""), level, unit, why), sides, [(0.0, 1.0)] * 4
-    )
-    notes = (note, *question(found.items))
-    if values[0] == 1:
-        notes = (
-            "The webs share no node's name. Check the spelling, and which side is rows.",
-            *notes,
-        )
+        why = units.why_no_interval()
+        sides = [at_once(units, x, partial(_fewer_nodes, terms, webs)) for x in units.sides]
+        said = "The turnover expected from sampling alone needs surveys or counts in both webs."
+        notes = [Note("no_expected", said)]
+    if observed[0] == 1:
+        said = "The webs share no node's name. Check the spelling, and which side is rows."
+        notes.insert(0, Note("no_shared_nodes", said))
+    found = with_question(table_of(TERMS, observed, sides, (0.0, 1.0), units, level, why=why))
     high = np.quantile(draws, level, axis=0)
-    return Turnover(
-        found.items, notes, found.covariance, expected=draws.mean(axis=0), expected_high=high
+    return found.with_notes(notes).extended(
+        Turnover, expected=draws.mean(axis=0), expected_high=high
     )
 
 
-def _terms(weighted: bool, a: Network, b: Network) -> np.ndarray:
-    try:
-        return np.array(list(partition(a, b, weighted=weighted).values()))
-    except Undefined:
-        return np.full(len(TERMS), np.nan)
-
-
-def _halves(both: Sample, nodes: np.ndarray) -> list[Network]:
-    """Each web among these nodes, from the sample that has the two as its surveys."""
-    return [both.part(both.keeping(np.arange(2) == at), nodes)[0] for at in (0, 1)]
-
-
-def _leaving_out(efforts: Efforts, at: int, weighted: bool, rng: np.random.Generator) -> Replicates:
+def _less_of_one(
+    terms: Partition, pool: Pool, own: Observations, at: int, other: np.ndarray, *subsets: Any
+) -> np.ndarray:
     """The terms with units of one web left out. They are the same with the webs swapped."""
-    own, other = efforts.samples[at], efforts.samples[1 - at].net
-    subsets = own.subsets(rng)
-    values = own.without_units(lambda part, _: _terms(weighted, part, other), subsets)
-    return replicates(values, subsets)
+    return terms(pool.by_link(own.weights(*subsets), at), other)
 
 
-def _pooled(nets: list[Network], unit: str) -> Sample:
-    """All the surveys of the two webs, or all their visits."""
-    if unit == "link":
-        return replace(Sample.of(Network.from_surveys(nets), by_survey=False), drops_unseen=True)
-    samples = [Sample.of(net) for net in nets]
-    days = [
-        x.part(x.keeping(np.arange(x.n_units) == s))[0] for x in samples for s in range(x.n_units)
-    ]
-    return replace(Sample.of(Network.from_surveys(days)), drops_unseen=True)
+def _fewer_nodes(terms: Partition, webs: list[np.ndarray], side: Any, some: slice) -> np.ndarray:
+    kept = side.kept(some)
+    return terms(*(x * (kept[:, terms.ends[0]] & kept[:, terms.ends[1]]) for x in webs))
 
 
-def _split(pooled: Sample, effort: int, weighted: bool, rng: np.random.Generator) -> np.ndarray:
-    first = pooled.thinned(effort, rng)
-    return _terms(weighted, pooled.part(first)[0], pooled.part(pooled.weights - first)[0])
+def _split(
+    terms: Partition, pool: Pool, effort: int, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    first = np.array([pool.units.thinned(effort, rng) for _ in range(count)])
+    return terms(pool.by_link(first), pool.by_link(pool.units.records.weights - first))

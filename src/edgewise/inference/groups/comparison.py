@@ -7,32 +7,43 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, cast, overload
 
 import numpy as np
 
-from edgewise.analysis import with_workers
+from edgewise.analysis import timed, with_workers
 from edgewise.errors import InputError, check_choice
 from edgewise.inference import p_values
-from edgewise.inference.effort.common import EFFORTS, Efforts
+from edgewise.inference.estimates import One
 from edgewise.inference.groups import curves
 from edgewise.inference.groups.linear import LinearModel, Untestable
-from edgewise.inference.groups.outcomes import NODE_INDICES
-from edgewise.inference.groups.permutation import Outcome, all_groups, two_groups
+from edgewise.inference.groups.permutation import Outcome, all_groups
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Contrast, GroupComparison, GroupComparisons
 from edgewise.inference.groups.sample import Cohort
-from edgewise.inference.measures import Measures, is_many
-from edgewise.parallel import ANALYSIS_SEED, Seed, chunked_map, generator
+from edgewise.measures.catalogue import NODE_INDICES
+from edgewise.network import Network
+from edgewise.notes import Note, on_command_line, option
+from edgewise.parallel import ANALYSIS_SEED, Seed, chunked_map, fixed_seed
+from edgewise.resampling.effort import EFFORTS, CommonEffort, Subsamples
+from edgewise.resampling.statistics import Statistics, Values, is_many
 from edgewise.results import NUMBER_COLUMNS
 from edgewise.text import counted, show
-from edgewise.ustats.execute.plan import MOST_SECONDS
 
 _MOST_EFFECTS = 3
 Pair = tuple[int, int]
 
 
+@overload
+def compare_groups(
+    nets: object, groups: object, statistic: One, *args: Any, **options: Any
+) -> GroupComparison: ...
+@overload
+def compare_groups(
+    nets: object, groups: object, statistic: object, *args: Any, **options: Any
+) -> GroupComparisons: ...
 @with_workers
+@timed
 def compare_groups(
     nets: Any,
     groups: Any,
@@ -52,7 +63,6 @@ def compare_groups(
     rng: Seed = ANALYSIS_SEED,
     executor: Executor | None = None,
     kind: str | None = None,
-    max_seconds: float = MOST_SECONDS,
 ) -> GroupComparison | GroupComparisons:
     """Compare the mean of a statistic between groups of networks, or test its slope.
 
@@ -71,8 +81,7 @@ def compare_groups(
         one pair are compared with each other. If a column of the metadata gathers several networks
         of a group, ``clusters`` must be given; "none" says that the networks are independent.
     statistic
-        A name, a kernel, or a function that takes a Network and returns a number. A list of these
-        gives a table.
+        As in `estimate`. Several values give a table.
     covariates
         What to adjust for, by Freedman and Lane's permutation: names of columns of the metadata, a
         data frame, or a dict from each covariate's name to its values. Numbers enter as a line and
@@ -93,6 +102,18 @@ def compare_groups(
     binary
         Use presence alone.
 
+    Returns
+    -------
+    GroupComparison or GroupComparisons
+        One has the difference as its ``estimate``, with limits and a ``p_value``; the groups'
+        ``means``; and with three groups or more, each two in ``pairwise``.
+
+    References
+    ----------
+    Freedman and Lane (1983), "A nonstochastic interpretation of reported significance levels".
+    Bell and McCaffrey (2002), "Bias reduction in standard errors for linear regression with
+    multi-stage samples".
+
     Examples
     --------
     >>> nets = [np.arange(20).reshape(4, 5) < links for links in (9, 10, 12, 13, 2, 3, 5, 6)]
@@ -106,78 +127,102 @@ def compare_groups(
     for item in statistic if is_many(statistic) else [statistic]:
         if isinstance(item, str) and item in NODE_INDICES:
             raise InputError(
-                f"{item!r} has a value for each node. Test those with compare_links(nets, groups, "
-                f"statistic={item!r}) (--per-node {item})."
+                f"{item!r} has a value for each node. Test those with "
+                + ("" if on_command_line() else "compare_links and ")
+                + f"{option('statistic', item, flag='per-node')}."
             )
-    measures = Measures.of(statistic, sample.kind, binary, max_seconds)
-    more: list[str] = []
-    efforts = Efforts.of(list(sample.networks.values()))
+    statistics, nets = Statistics.of(statistic, sample.kind, binary), list(sample.networks.values())
+    more: list[Note] = []
+    efforts = CommonEffort.of(nets)
     common = check_choice("effort", effort, EFFORTS) == "common"
     if common and (efforts is None or densities is not None):
         raise InputError(
             "A common effort needs surveys, or a bipartite table of counts, for every network, and "
-            "does not go with densities. Leave out effort= (--effort)."
+            f"does not go with densities. Leave out {option('effort')}."
         )
-    if densities is None:
-        if efforts and common:
-            values = efforts.values(measures, generator(rng))
-        else:
-            values = _measured(measures, sample, executor)
-        columns = zip(measures.terms, values.T, strict=True)
-        found = [_compare(term, x, sample, settings) for term, x in columns]
-    else:
-        cuts = curves.check_densities(densities, sample)
-        traced = _measured(partial(curves.trace, measures, cuts), sample, executor)
-        free, more = curves.free_curves(measures.terms, traced, cuts, sample)
+    cuts = None if densities is None else curves.check_densities(densities, sample)
+    calls = 1 if cuts is None else len(cuts)
+    statistics.spend(lambda own: calls * sum(map(own.seconds, nets)))
+    if cuts is not None:
+        terms, traced = _measured(partial(curves.trace, statistics, cuts), nets, executor)
+        free, more = curves.free_curves(terms[1:], traced, cuts, sample)
         found = [
             curves.with_bands(_compare(term, area, sample, settings), x, cuts, sample, settings)
             for term, x, area in free
         ]
-    more += _effort_notes(efforts, found[0], common) if efforts else []
+    else:
+        measure, pieces = partial(_as_observed, statistics), cast(Sequence[Any], nets)
+        if efforts and common:
+            statistics.spend(efforts.seconds)
+            measure, pieces = (
+                partial(_at, statistics, efforts.least, fixed_seed(rng)),
+                efforts.units,
+            )
+        terms, values = _measured(measure, pieces, executor)
+        found = [
+            _compare(term, x, sample, settings) for term, x in zip(terms, values.T, strict=True)
+        ]
+    more += [_on_effort(efforts, found[0], common)] if efforts else []
     found = _adjusted(found, adjust)
     preface, unreachable = _reach(found, adjust, sample.study.unit, settings.n)
     preface = sample.warnings + preface
     found = [replace(one, notes=sample.notes + one.notes) for one in found]
     own = dict.fromkeys(note for one in found for note in one.notes)
     notes = (*preface, *unreachable, *own, *more)
-    if len(measures.terms) == 1 and not is_many(statistic):
+    if not is_many(statistic) and [x.term for x in found] == statistics.names:
         return replace(found[0], notes=notes, preface=preface)
     return GroupComparisons(found, notes, preface=preface)
 
 
-def _effort_notes(efforts: Efforts, found: GroupComparison, common: bool) -> list[str]:
+def _on_effort(efforts: CommonEffort, found: GroupComparison, common: bool) -> Note:
     groups = np.array(["all"] * len(found.names) if found.slope else found.groups)
-    amounts, coverages = np.array([x.effort for x in efforts.samples]), np.array(efforts.coverages)
+    amounts, coverages = np.array(efforts.efforts), np.array(efforts.coverages)
     each = (
         f"{name}: {show(amounts[groups == name].mean())}, {coverages[groups == name].mean():.1%}"
         for name in sorted(set(groups.tolist()))
     )
     how = f"at {counted(efforts.least, efforts.unit)} each" if common else "as observed"
-    return [f"Compared {how}. Mean {efforts.unit}s and coverage: {'; '.join(each)}."]
+    template = "Compared {how}. Mean {unit}s and coverage: {groups}."
+    return Note("group_effort", template, how=how, unit=efforts.unit, groups="; ".join(each))
 
 
-def _measured(measure: Any, sample: Cohort, executor: Executor | None) -> np.ndarray:
-    """Each network's values."""
-    nets = sample.networks.values()
-    return np.array(
-        chunked_map(measure, nets, executor=executor, python_bound=True, label="Networks")
-    )
+def _as_observed(statistics: Statistics, net: Network) -> tuple[list[str], np.ndarray]:
+    return (values := Values(statistics, net)).terms, values.observed
+
+
+def _at(statistics: Statistics, effort: int, seed: int, units: Any) -> tuple[list[str], np.ndarray]:
+    return (own := Subsamples(units, statistics, seed)).values.terms, own.mean(effort)
+
+
+def _measured(
+    measure: Any, pieces: Sequence[Any], executor: Executor | None
+) -> tuple[list[str], np.ndarray]:
+    """The terms that any network has, and each network's values: NaN where it lacks a term."""
+    each = chunked_map(measure, pieces, executor=executor, python_bound=True, label="Networks")
+    if all(terms == each[0][0] for terms, _ in each):
+        return each[0][0], np.array([values for _, values in each])
+    places = {x: at for at, x in enumerate(dict.fromkeys(x for terms, _ in each for x in terms))}
+    found = np.full((len(each), *each[0][1].shape[:-1], len(places)), np.nan)
+    for row, (terms, values) in zip(found, each, strict=True):
+        row[..., [places[x] for x in terms]] = values
+    return list(places), found
 
 
 def _compare(term: str, values: np.ndarray, sample: Cohort, settings: Settings) -> GroupComparison:
     study, notes = sample.study, sample.left_out(term, values)
-    test, classical = (_plain, "Welch") if study.is_plain else (_regressed, "robust errors")
+    classical = "Welch" if study.is_plain else "robust errors"
 
     def contrast(pair: Pair | None) -> Contrast:
         name = sample.contrast(pair)
         try:
-            outcome = test(values, sample, pair, settings)
+            outcome = _test(values, sample, pair, settings)
         except Untestable as error:
-            outcome, why = Outcome(), str(error)
-            notes.append(f"No test of {term} for {name}: {why[0].lower()}{why[1:]}")
+            outcome, template = Outcome(), "No test of {term} for {contrast}. {why}"
+            notes.append(Note("untestable", template, term=term, contrast=name, why=str(error)))
         numbers: dict[str, Any] = {x: float(getattr(outcome, x)) for x in NUMBER_COLUMNS}
         method = f"{sample.method(bool(outcome.arrangements))}, {classical}"
-        return Contrast(term, name, **numbers, method=method, least_p=outcome.least_p)
+        drawn = not outcome.arrangements
+        return Contrast(term, name, **numbers, method=method, least_p=outcome.least_p, _drawn=drawn)
 
     pairwise = tuple(map(contrast, study.contrasts)) if len(study.contrasts) > 1 else ()
     head = contrast(None)
@@ -196,19 +241,17 @@ def _compare(term: str, values: np.ndarray, sample: Cohort, settings: Settings) 
     )
 
 
-def _plain(values: np.ndarray, sample: Cohort, pair: Pair | None, settings: Settings) -> Outcome:
-    columns = list(pair or range(len(sample.study.levels)))
-    table = sample.study.table(values, columns)
-    tested = np.count_nonzero(~np.isnan(table), axis=0) >= 2
-    if tested.sum() < 2:
-        raise Untestable(f"Each group needs two {sample.study.unit}s.")
-    return (two_groups if len(columns) == 2 else all_groups)(table[:, tested], settings)
-
-
-def _regressed(
-    values: np.ndarray, sample: Cohort, pair: Pair | None, settings: Settings
-) -> Outcome:
-    model = LinearModel(sample.study, np.isfinite(values), pair)
+def _test(values: np.ndarray, sample: Cohort, pair: Pair | None, settings: Settings) -> Outcome:
+    """With nothing to adjust for, two groups are tested without the others, and more by Welch."""
+    study, kept = sample.study, np.isfinite(values)
+    if study.is_plain:
+        groups = np.array(pair or range(len(study.levels)))
+        table = study.table(values, groups.tolist())
+        tested = np.count_nonzero(~np.isnan(table), axis=0) >= 2
+        if len(groups) > 2 and tested.sum() >= 2:
+            return all_groups(table[:, tested], settings)
+        return LinearModel(study, kept & np.isin(study.groups, groups)).test(values, settings)
+    model = LinearModel(study, kept, pair)
     if pair is None and len(sample.study.contrasts) > 1 and model.rank == 1:
         either = model.test(values, replace(settings, alternative="two-sided"))
         return Outcome(abs(either.estimate), p_value=either.p_value, least_p=either.least_p)
@@ -248,7 +291,7 @@ def _adjusted(found: list[GroupComparison], method: str) -> list[GroupComparison
 
 def _reach(
     found: list[GroupComparison], adjust: str, unit: str, n: int
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
+) -> tuple[tuple[Note, ...], tuple[Note, ...]]:
     """A preface if no test of a family could be significant; a note if only some could not."""
     alpha = round(1 - found[0].level, 12)
     families: dict[str, Sequence[Contrast]] = {
@@ -262,10 +305,11 @@ def _reach(
         out = [test for test, floor in zip(tests, floors, strict=True) if floor > alpha + 1e-12]
         if not out:
             continue
-        cause = "permutations (n, --n)" if _is_drawn(out[0], n) else f"{unit}s"
+        cause = f"permutations ({option('n')})" if _is_drawn(out[0], n) else f"{unit}s"
         if len(out) < len(tests):
             names = "; ".join(dict.fromkeys(x.contrast if scope else x.term for x in out))
-            notes.append(f"There are too few {cause} to reach the level for: {names}.")
+            template = "There are too few {cause} to reach the level for: {names}."
+            notes.append(Note("partly_unreachable", template, cause=cause, names=names))
             continue
         least = min(test.least_p for test in tests)
         limit = (
@@ -277,16 +321,16 @@ def _reach(
         limit += ". So a large p-value is no sign that the groups are alike."
         if least <= alpha and len(found) > 1 and not scope:
             limit += " One statistic, chosen beforehand, could reach it."
-        return (limit, *_effects(found, alpha)), tuple(notes)
+        return (Note("unreachable", limit, least_p=least), *_effects(found, alpha)), tuple(notes)
     return (), tuple(notes)
 
 
 def _is_drawn(test: Contrast, n: int) -> bool:
     """Whether its floor comes from the number of random rearrangements."""
-    return not test.method.startswith("exact") and test.least_p <= 2 / (n + 1)
+    return test._drawn and test.least_p <= 2 / (n + 1)
 
 
-def _effects(found: list[GroupComparison], alpha: float) -> Iterator[str]:
+def _effects(found: list[GroupComparison], alpha: float) -> Iterator[Note]:
     """The differences that would count if tested alone, clearest first; or else the clearest."""
     tested = [
         (pair, one.levels, one.means, places)
@@ -302,8 +346,11 @@ def _effects(found: list[GroupComparison], alpha: float) -> Iterator[str]:
     count = min(max(1, sum(x[0].p_value <= alpha for x in tested)), _MOST_EFFECTS)
     for pair, levels, means, (a, b) in tested[:count]:
         way = "higher" if pair.estimate > 0 else "lower" if pair.estimate < 0 else "no higher"
-        yield (
-            f"As observed, {pair.term} is {way} in {levels[a]!r} than in {levels[b]!r}: "
+        yield Note(
+            "as_observed",
+            f"As observed, {{term}} is {way} in {{groups[0]!r}} than in {{groups[1]!r}}: "
             f"{show(means[a])} against {show(means[b])} ({'difference' if a >= 0 else 'slope'} "
-            f"{show(pair.estimate)}, unadjusted p = {show(pair.p_value)})."
+            f"{show(pair.estimate)}, unadjusted p = {show(pair.p_value)}).",
+            term=pair.term,
+            groups=(levels[a], levels[b]),
         )

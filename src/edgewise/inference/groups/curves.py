@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -18,7 +17,8 @@ from edgewise.inference.groups.results import Band, GroupComparison
 from edgewise.inference.groups.sample import Cohort, some
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network
-from edgewise.text import counted, show
+from edgewise.notes import Note, option
+from edgewise.resampling.statistics import Statistics, Values
 
 _MISSED = 0.05
 """How far a network's links may be from those asked for, as a share, before a note says so."""
@@ -34,7 +34,7 @@ def check_densities(given: Any, sample: Cohort) -> np.ndarray:
     if densities.ndim != 1 or len(distinct) < 2 or not 0 < distinct[0] < distinct[-1] <= 1:
         raise InputError(
             "densities must be two or more numbers above 0 and at most 1, such as [0.1, 0.15, "
-            f"0.2]; got {described(given)}. For one, read the networks with density= (--density)."
+            f"0.2]; got {described(given)}. For one, read the networks with {option('density')}."
         )
     if all(net.is_binary for net in sample.networks.values()):
         raise InputError(
@@ -45,16 +45,17 @@ def check_densities(given: Any, sample: Cohort) -> np.ndarray:
 
 
 def trace(
-    measure: Callable[[Network], np.ndarray], densities: np.ndarray, net: Network
-) -> np.ndarray:
-    """For each density, the number of links kept and then the statistics."""
-    cuts = (Network(stripped(net), density=x) for x in densities.tolist())
-    return np.array([[cut.n_links, *measure(cut)] for cut in cuts])
+    statistics: Statistics, densities: np.ndarray, net: Network
+) -> tuple[list[str], np.ndarray]:
+    """The terms and, for each density, their values. The first is the number of links kept."""
+    cuts = [Network(stripped(net), density=x) for x in densities.tolist()]
+    values = Values(statistics, cuts[-1])
+    return ["links kept", *values.terms], np.array([[x.n_links, *values(x)] for x in cuts])
 
 
 def free_curves(
     terms: list[str], traced: np.ndarray, densities: np.ndarray, sample: Cohort
-) -> tuple[list[tuple[str, np.ndarray, np.ndarray]], list[str]]:
+) -> tuple[list[tuple[str, np.ndarray, np.ndarray]], list[Note]]:
     """The term, curves and areas of each statistic that the cut does not fix; and notes."""
     links, shapes = traced[..., 0], np.array([net.shape for net in sample.networks.values()])
     free, fixed = [], []
@@ -66,23 +67,28 @@ def free_curves(
     if not free:
         raise InputError(
             f"The density fixes {some(fixed)}, so there is nothing to compare. Choose another "
-            "statistic, or leave out densities (--densities)."
+            f"statistic, or leave out {option('densities')}."
         )
-    notes = [
-        f"The tests are of the area under each curve, from density {show(densities[0])} to "
-        f"{show(densities[-1])}. Each band holds at all {len(densities)} densities at once."
-    ]
-    notes += [f"Left out {some(fixed)}, which the density fixes."] if fixed else []
+    template = (
+        "The tests are of the area under each curve, from density {least:.4g} to {most:.4g}. Each "
+        "band holds at all {count} densities at once."
+    )
+    notes = [Note("areas", template, least=densities[0], most=densities[-1], count=len(densities))]
+    if fixed:
+        template = "Left out {terms}, which the density fixes."
+        notes.append(Note("fixed_by_density", template, terms=some(fixed)))
     pairs = shapes[:, 0] * (shapes[:, 1] - (sample.kind != "bipartite"))
     wanted = np.outer(pairs / (2 if sample.kind == "undirected" else 1), densities)
     for sign, why in ((-1, "too few links to reach"), (1, "tied weights that take the cut past")):
         missed = sign * (links - wanted) > np.maximum(_MISSED * wanted, 1)
         if out := [sample.names[k] for k in np.flatnonzero(missed.any(axis=1))]:
-            first = show(densities[missed.any(axis=0)][0])
+            template = (
+                f"In {{count:# network}} ({{names}}) there are {why} a density asked for, first at "
+                "{first:.4g}. Differences there may be ones of density."
+            )
+            first = densities[missed.any(axis=0)][0]
             notes.append(
-                f"In {counted(len(out), 'network')} ({some(out)}) there are "
-                f"{why} a density asked for, first at {first}. "
-                "Differences there may be ones of density."
+                Note("density_missed", template, count=len(out), names=some(out), first=first)
             )
     return free, notes
 

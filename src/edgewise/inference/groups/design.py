@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from scipy import sparse
 from edgewise.errors import InputError, described
 from edgewise.inference.groups.covariates import Covariate
 from edgewise.inference.groups.labels import columns_in, is_missing, labels_of, numbers_in
+from edgewise.notes import option
 
 _MOST_GROUPS = 50
 
@@ -44,9 +44,9 @@ def clusters_of(
             f"Several {'pairs' if pairs else 'networks'} of one group have the same "
             f"{' or '.join(map(repr, shared))}. If they are repeats of one site or subject, they "
             "are not independent, and p-values would be far too small: give "
-            f"clusters={example!r} (--clusters {shlex.quote(example)}). If they are independent, "
-            "give clusters='none' (--clusters none), and a trait to adjust for, such as age, as "
-            "covariates (--covariates)."
+            f"{option('clusters', example)}. If they are independent, give "
+            f"{option('clusters', 'none')}, and a trait to adjust for, such as age, as "
+            f"{option('covariates')}."
         )
     return None
 
@@ -108,7 +108,7 @@ class Study:
             raise InputError(
                 "Pairs and clusters cross: each pair must lie in one cluster, or each cluster in "
                 "one pair. If pairs are numbered afresh in each cluster, give them distinct "
-                "labels; if they are dates shared by all sites, give clusters= (--clusters) alone."
+                f"labels; if they are dates shared by all sites, give {option('clusters')} alone."
             )
         study = cls(tuple(sorted(set(groups))), _codes(groups), units, parts, paired, unit)
         return study._with_slope(slope)

@@ -23,6 +23,7 @@ from edgewise.inference.groups.design import Study
 from edgewise.inference.groups.permutation import Outcome, shift_test, shrunk
 from edgewise.inference.groups.rearrangements import Rearrangements, Settings
 from edgewise.inference.p_values import TIE_TOLERANCE, monte_carlo_p
+from edgewise.notes import option
 from edgewise.parallel import spans
 
 Moments = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
@@ -39,8 +40,9 @@ class Untestable(InputError):
 class Fit:
     """For each outcome, the effect as observed: a difference, a slope, or the range of the means.
 
-    ``statistic`` is t or F. ``reduced`` holds the residuals without the effect, and ``residuals``
-    those with it; both are 0 where only rounding is left.
+    ``statistic`` is t or F, and ``freedom`` its Satterthwaite degrees of freedom. ``reduced`` holds
+    the residuals without the effect, and ``residuals`` those with it; both are 0 where only
+    rounding is left.
     """
 
     estimate: np.ndarray
@@ -133,8 +135,8 @@ class LinearModel:
             subject = "covariates {} are together" if names[1:] else "covariate {} is"
             raise Untestable(
                 f"The {subject.format(' and '.join(map(repr, names)))} confounded with the groups: "
-                "their effects cannot be told apart. Leave it out of covariates (--covariates); "
-                "if it names sites or subjects, give it as clusters (--clusters)."
+                f"their effects cannot be told apart. Leave it out of {option('covariates')}; "
+                f"if it names sites or subjects, give it as {option('clusters')}."
             )
         ranks = [span(names[:k]).shape[1] for k in range(len(names) + 1)]
         self.idle = [name for name, gain in zip(names, np.diff(ranks), strict=True) if not gain]
@@ -214,7 +216,7 @@ class LinearModel:
         return Fit(estimate, error, statistic, np.fmax(freedom, 1), means, reduced, residuals)
 
     def spreads(self, residuals: np.ndarray) -> np.ndarray:
-        """The variance of each outcome in each of the ``kinds`` of slot."""
+        """The residual variance of each outcome, in each group that has a variance of its own."""
         room = np.maximum(self.by_kind @ self.spare, _SINGULAR)
         return self.by_kind @ residuals**2 / room[:, None]
 
@@ -263,11 +265,12 @@ class LinearModel:
     def _skewness(self, fit: Fit) -> float:
         """That of the estimate, if the units are single and their errors of one shape; else 0."""
         spreads = np.sqrt(self.spreads(fit.residuals)[self.kinds, 0])
-        if not (self.slots.single.all() and spreads.all()):
+        freedom = (2 * self.spare - 1).sum()  # a third moment loses two for each coefficient
+        if not (self.slots.single.all() and spreads.all() and freedom > _SINGULAR):
             return 0.0
-        shape = ((fit.residuals[:, 0] / spreads) ** 3).sum() / (self.spare**3).sum()
+        cubes = (fit.residuals[:, 0] / spreads) ** 3 / np.maximum(self.spare, _SINGULAR)
         parts = unit_length(self.contrasts[:, 0] * spreads)
-        return float(shrunk(shape, self.spare.sum()) * (parts**3).sum())
+        return float(shrunk(cubes.sum() / freedom, freedom) * (parts**3).sum())
 
     def _test_all(self, fit: Fit, settings: Settings) -> Outcome:
         y = unit_length(fit.reduced)

@@ -13,18 +13,19 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
-from edgewise.analysis import with_workers
-from edgewise.errors import InputError, check_choice, check_seconds, described
+from edgewise.analysis import timed, with_workers
+from edgewise.budget import spend
+from edgewise.errors import InputError, check_choice, described
 from edgewise.inference.groups import families, outcomes
 from edgewise.inference.groups.linear import LinearModel
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Prefaced
 from edgewise.inference.groups.sample import Cohort, some
 from edgewise.inference.p_values import adjust
+from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, chunked_map
 from edgewise.results import Result, Row, row
-from edgewise.text import counted, show
-from edgewise.ustats.execute.plan import MOST_SECONDS, afford_draws
+from edgewise.text import show
 
 _MOST_SHOWN = 10
 _MOST_COMPONENTS = 5
@@ -46,7 +47,7 @@ class Component(Result):
     links: np.ndarray
     nodes: tuple[str, ...]
     p_value: float
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def size(self) -> int:
@@ -88,7 +89,7 @@ class LinkComparison(Prefaced):
     shape: tuple[int, int]
     level: float
     method: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def per_node(self) -> bool:
@@ -101,9 +102,10 @@ class LinkComparison(Prefaced):
     def clearest(self, count: int = _MOST_SHOWN) -> tuple[list[Row], list[str]]:
         """The rows with the smallest p-values, and the notes that belong under them."""
         rows = self._rows(np.lexsort((-np.abs(self.statistic), self.p_adjusted))[:count])
-        notes = [x for x in self.notes if x not in self.preface]
+        notes: list[str] = [x for x in self.notes if x not in self.preface]
         if len(rows) < (total := len(self.estimate)):
-            notes.insert(0, f"... the clearest of {total:,} rows; .to_frame() (--csv) has all.")
+            every = "--csv" if on_command_line() else ".to_frame()"
+            notes.insert(0, f"... the clearest of {total:,} rows; {every} has all.")
         return [x | {"contrast": None, "method": None} for x in rows], notes
 
     def _rows(self, places: np.ndarray) -> list[Row]:
@@ -147,6 +149,7 @@ class LinkComparison(Prefaced):
 
 
 @with_workers
+@timed
 def compare_links(
     nets: Any,
     groups: Any,
@@ -164,7 +167,6 @@ def compare_links(
     rng: Seed = ANALYSIS_SEED,
     executor: Executor | None = None,
     kind: str | None = None,
-    max_seconds: float = MOST_SECONDS,
 ) -> LinkComparison:
     """Test each link's weight, or a statistic at each node, between groups of networks.
 
@@ -188,6 +190,17 @@ def compare_links(
     executor
         Where to compute ``statistic``. The permutations run on this machine's cores.
 
+    Returns
+    -------
+    LinkComparison
+        A row for each link or node, with ``p_adjusted`` and ``p_fdr``; and any ``components``.
+
+    References
+    ----------
+    Winkler, Ridgway, Webster, Smith and Nichols (2014), "Permutation inference for the general
+    linear model". Zalesky, Fornito and Bullmore (2010), "Network-based statistic: identifying
+    differences in brain networks".
+
     Examples
     --------
     >>> nets = np.random.default_rng(0).poisson(20, (16, 4, 5))
@@ -196,21 +209,20 @@ def compare_links(
     >>> np.flatnonzero(found.p_adjusted < 0.05).tolist(), found.components[0].size
     ([0, 1], 2)
     """
-    settings, max_seconds = Settings.of(n, level, alternative, rng), check_seconds(max_seconds)
-    term = "presence" if binary else "weight"
-    if statistic is not None:
-        term = outcomes.check_node_statistic(statistic)
+    settings = Settings.of(n, level, alternative, rng)
     _check_threshold(threshold, statistic)
     sample = Cohort.of(nets, groups, clusters, pairs, covariates, slope, kind)
     model, first = LinearModel(sample.study), next(iter(sample.networks.values()))
     notes = [*sample.notes, *_unused(sample, model, settings)]
-    afford = partial(_afford, model, settings, max_seconds)
+    afford = partial(_afford, model, settings)
     if statistic is None:
+        term = "presence" if binary else "weight"
         noun, (ends, values) = "link", outcomes.by_link(sample.networks, binary, afford)
     else:
-        noun, ends = "node", np.arange(len(first.node_names))[None]
+        each = outcomes.of_each_node(statistic, sample.kind, binary)
+        term, noun, ends = each.names[0], "node", np.arange(len(first.node_names))[None]
         afford(ends.size)
-        values = _by_node(sample, partial(outcomes.of_nodes, statistic, binary), term, executor)
+        values = _by_node(sample, partial(outcomes.by_node, each), term, executor)
 
     defined = np.isfinite(values[sample.study.testable()]).all(axis=0)
     values[:, ~defined] = 0
@@ -221,12 +233,13 @@ def compare_links(
             f"No {noun} has a {term} that varies between the networks and is defined in all."
         )
     if out := [first.node_names[k] for k in np.flatnonzero(~defined)]:
-        notes.append(
-            f"No test of {counted(len(out), noun)} whose {term} is undefined in some network: "
-            f"{some(out)}."
+        template = (
+            f"No test of {{count:# {noun}}} whose {{term}} is undefined in some network: {{names}}."
         )
+        notes.append(Note("undefined", template, count=len(out), term=term, names=some(out)))
     if same := int(defined.sum()) - len(tested):
-        notes.append(f"No test of {counted(same, noun)} whose {term} does not vary.")
+        template = f"No test of {{count:# {noun}}} whose {{term}} does not vary."
+        notes.append(Note("constant", template, count=same, term=term))
     graph = None if threshold is None else families.LinkEnds(ends[:, tested], float(threshold))
     family = families.scan(model, fit.reduced[:, tested], settings, graph)
     p_values, p_adjusted = np.full((2, len(defined)), np.nan)
@@ -244,16 +257,24 @@ def compare_links(
         *sample.warnings,
         *_unreachable(model, settings),
         *_lopsided(model, fit.residuals, noun),
-        f"{contrast}: {np.sum(p_adjusted <= alpha):,} of {counted(len(tested), noun)} found at a "
-        f"family-wise error of {100 * alpha:g}% (p_adjusted), and {np.sum(p_fdr <= alpha):,} at a "
-        f"false discovery rate of {100 * alpha:g}% (p_fdr).",
+        Note(
+            "found",
+            f"{{contrast}}: {{family_wise:,}} of {{tested:# {noun}}} found at a family-wise "
+            f"error of {100 * alpha:g}% (p_adjusted), and {{by_fdr:,}} at a false discovery rate "
+            f"of {100 * alpha:g}% (p_fdr).",
+            contrast=contrast,
+            family_wise=int(np.sum(p_adjusted <= alpha)),
+            tested=len(tested),
+            by_fdr=int(np.sum(p_fdr <= alpha)),
+        ),
         *([] if graph is None else _described(components, graph.threshold, alpha)),
     ]
     if np.sum(p_fdr <= alpha) < np.sum(p_adjusted <= alpha):
-        notes.append(
-            f"p_fdr is held up by the number of permutations: no p_value is below "
-            f"{show(np.nanmin(p_values))}. A larger n (--n) lowers it, if the design has more."
+        template = (
+            "p_fdr is held up by the number of permutations: no p_value is below {least:.4g}. A "
+            f"larger {option('n')} lowers it, if the design has more."
         )
+        notes.append(Note("fdr_floor", template, least=float(np.nanmin(p_values))))
     estimate, error = (np.where(defined, x, np.nan) for x in (fit.estimate, fit.std_error))
     half = stdtrit(fit.freedom, 1 - alpha / settings.sides) * error
     return LinkComparison(
@@ -293,7 +314,7 @@ def _check_threshold(threshold: Any, statistic: Any) -> None:
         raise InputError("threshold joins links into components, and does not apply to nodes.")
 
 
-def _unused(sample: Cohort, model: LinearModel, settings: Settings) -> list[str]:
+def _unused(sample: Cohort, model: LinearModel, settings: Settings) -> list[Note]:
     study = sample.study
     notes = sample.left_out("", np.zeros(len(study.groups)))
     if study.numbers is None:
@@ -307,8 +328,8 @@ def _unused(sample: Cohort, model: LinearModel, settings: Settings) -> list[str]
     return notes
 
 
-def _afford(model: LinearModel, settings: Settings, max_seconds: float, count: int) -> None:
-    afford_draws(counted(count, "test"), families.seconds(model, count, settings), max_seconds)
+def _afford(model: LinearModel, settings: Settings, count: int) -> None:
+    spend(families.seconds(model, count, settings), f"lower {option('n')}")
 
 
 def _by_node(sample: Cohort, measure: Any, term: str, executor: Executor | None) -> np.ndarray:
@@ -317,7 +338,7 @@ def _by_node(sample: Cohort, measure: Any, term: str, executor: Executor | None)
     values = np.empty((len(places), len(places[0])))
     for name, line, place, own in zip(sample.names, values, places, found, strict=True):
         if isinstance(own, str):
-            raise InputError(f"Network {name!r} has no {term}. {own}")
+            raise InputError(f"Network {name!r} has no {term}: {own}.")
         line[place] = own
     return values
 
@@ -340,22 +361,31 @@ def _components(
         yield Component(f"component {number}", int(signs[own[0]]), tested[own], nodes, p_values[k])
 
 
-def _described(components: tuple[Component, ...], threshold: float, alpha: float) -> list[str]:
+def _described(components: tuple[Component, ...], threshold: float, alpha: float) -> list[Note]:
     """The significant components, or else the largest."""
     if not components:
-        return [f"No link passes the threshold of {show(threshold)}, so there is no component."]
+        template = "No link passes the threshold of {threshold:.4g}, so there is no component."
+        return [Note("no_component", template, threshold=threshold)]
     shown = [x for x in components if x.p_value <= alpha] or [components[0]]
     rules = {1: "t above ", -1: "t below -", 0: "F above "}
     lines = [
-        f"{x.term.capitalize()}: {counted(x.size, 'link')} among {len(x.nodes):,} nodes, with "
-        f"{rules[x.sign]}{show(threshold)}; family-wise p = {show(x.p_value)}."
+        Note(
+            "component",
+            f"{x.term.capitalize()}: {{links:# link}} among {{nodes:,}} nodes, with "
+            f"{rules[x.sign]}{show(threshold)}; family-wise p = {{p_value:.4g}}.",
+            links=x.size,
+            nodes=len(x.nodes),
+            p_value=x.p_value,
+        )
         for x in shown[:_MOST_COMPONENTS]
     ]
-    more = len(shown) - len(lines)
-    return lines + [f"And {more:,} more that are significant, in .components."] * (more > 0)
+    if more := len(shown) - len(lines):
+        template = "And {more:,} more that are significant, in .components."
+        lines.append(Note("more_components", template, more=more))
+    return lines
 
 
-def _lopsided(model: LinearModel, residuals: np.ndarray, noun: str) -> list[str]:
+def _lopsided(model: LinearModel, residuals: np.ndarray, noun: str) -> list[Note]:
     """Neither kind of draw is sound where the values are skewed and the spreads unequal too."""
     spreads = model.spreads(residuals)
     varied = (spreads > 0).all(axis=0)
@@ -367,20 +397,22 @@ def _lopsided(model: LinearModel, residuals: np.ndarray, noun: str) -> list[str]
     ratio = np.exp(np.ptp(np.median(np.log(spreads / spreads[0]), axis=1)))
     if abs(skewness) < _SKEWED or ratio < _UNEQUAL:
         return []
-    return [
+    said = (
         f"The values are skewed, and at the typical {noun} one group is {ratio:.1f} times as "
         f"spread out as another. A {noun} that is found may then differ in spread and not in mean. "
         "If the spread grows with the mean, compare logarithms."
-    ]
+    )
+    return [Note("skew_and_spread", said)]
 
 
-def _unreachable(model: LinearModel, settings: Settings) -> list[str]:
+def _unreachable(model: LinearModel, settings: Settings) -> list[Note]:
     exact = model.slots.exact(settings)
     least = (model.ties if settings.sides == 2 else 1) / exact if exact else 1 / (settings.n + 1)
     if least <= settings.alpha + 1e-12:
         return []
-    cause = f"{model.study.unit}s" if exact else "permutations (n, --n)"
-    return [
+    cause = f"{model.study.unit}s" if exact else f"permutations ({option('n')})"
+    template = (
         f"This design cannot reach the {100 * settings.alpha:g}% level, whatever the data: it has "
-        f"too few {cause} for any p-value below {show(least)}."
-    ]
+        f"too few {cause} for any p-value below {{least_p:.4g}}."
+    )
+    return [Note("unreachable", template, least_p=least)]

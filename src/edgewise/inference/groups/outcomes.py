@@ -7,43 +7,35 @@ from typing import Any
 
 import numpy as np
 
-from edgewise.errors import InputError, check_choice, described
-from edgewise.indices import nodes
-from edgewise.indices.links import Undefined, node_links
-from edgewise.indices.modules import find_modules
-from edgewise.models.nulls.fixed_margins import stripped
+from edgewise.errors import InputError, check_choice
+from edgewise.measures.catalogue import NODE_INDICES
+from edgewise.measures.links import node_count, node_links
 from edgewise.network import Network
-
-_BY_MODULE = ("participation", "within_module_degree")
-NODE_INDICES = tuple(name for name in nodes.__all__ if name != "role")
+from edgewise.notes import option
+from edgewise.resampling.pooling import matched_nodes
+from edgewise.resampling.statistics import Statistics
 
 
 def node_places(networks: Mapping[Any, Network]) -> list[np.ndarray]:
     """For each network, where its nodes stand in the first: by name if all have names."""
-    first, model = next(iter(networks.items()))
+    (first, model), *others = networks.items()
     named = all(net.has_names for net in networks.values())
-
-    def keys(net: Network) -> list[tuple[bool, str]]:
-        return [(k >= net.shape[0], name) for k, name in enumerate(net.node_names)]
-
-    wanted = keys(model)
-    places, found = {key: k for k, key in enumerate(wanted)}, []
-    for name, net in networks.items():
-        own = keys(net) if named else wanted
-        if odd := sorted(set(own).symmetric_difference(places)):
-            why = f"only one of {first!r} and {name!r} has {odd[0][1]!r}"
-        elif net.shape != model.shape:
-            why = f"{first!r} has the shape {model.shape} and {name!r} has {net.shape}"
-        elif own != wanted and len(places) < len(wanted):
+    found = [np.arange(node_count(model))]
+    for name, net in others:
+        why = f"{first!r} has the shape {model.shape} and {name!r} has {net.shape}"
+        if named and (odd := sorted(set(model.node_names) ^ set(net.node_names))):
+            why = f"only one of {first!r} and {name!r} has {odd[0]!r}"
+        elif net.shape == model.shape and (not named or net.node_names == model.node_names):
+            found.append(found[0])
+            continue
+        elif isinstance(matched := matched_nodes([model, net]), str):
             why = f"{first!r} and {name!r} order them differently, and some share a name"
-        else:
-            found.append(
-                np.arange(len(own)) if own == wanted else np.array([places[x] for x in own])
-            )
+        elif sorted(matched[0][0]) == sorted(matched[0][1]):
+            found.append(np.argsort(matched[0][0])[matched[0][1]])
             continue
         raise InputError(
             f"The networks must have the same nodes, but {why}. If a node is only missing for "
-            "want of links, read them all with one table of nodes= (--nodes)."
+            f"want of links, read them all with one table of {option('nodes')}."
         )
     return found
 
@@ -71,36 +63,24 @@ def by_link(
     return np.array(np.divmod(every, count)), values
 
 
-def check_node_statistic(statistic: Any) -> str:
-    """The name of a statistic that has a value for each node."""
-    if callable(statistic):
-        name = getattr(statistic, "__name__", "")
-        return name if name.isidentifier() else "function"
-    return check_choice("statistic of nodes", statistic, NODE_INDICES)
+def of_each_node(statistic: Any, kind: str, binary: bool) -> Statistics:
+    """A statistic that has a value for each node."""
+    if not callable(statistic):
+        check_choice("statistic of nodes", statistic, NODE_INDICES)
+    return Statistics.of(statistic, kind, binary)
 
 
-def of_nodes(statistic: Any, binary: bool, net: Network) -> np.ndarray | str:
+def by_node(statistic: Statistics, net: Network) -> np.ndarray | str:
     """A value for each node of one network, or the reason that there is none."""
-    net = stripped(net, binary=True) if binary else net
-    try:
-        if callable(statistic):
-            found = statistic(net)
-        else:
-            more = [find_modules(net)[0]] if statistic in _BY_MODULE else []
-            found = getattr(nodes, statistic)(net, *more)
-    except Undefined as error:
-        return str(error)
-    names, values = net.node_names, found
-    if isinstance(found, Mapping) or hasattr(found, "to_dict"):
-        named = {str(key): value for key, value in found.items()}
-        values = [named[x] for x in names] if set(named) == set(names) else list(named.values())
-    try:
-        values = np.asarray(values)
-    except ValueError:
-        values = np.empty(0)
-    if values.shape != (len(names),) or values.dtype.kind not in "biuf":
+    (values, why, keys), names = statistic.outcomes(net)[0], net.node_names
+    if not np.ndim(values) and np.isnan(values):
+        return why
+    if np.shape(values) != (len(names),):
         raise InputError(
             f"The statistic must return a number for each of the {len(names):,} nodes; got "
-            f"{described(found)}. For one number a network, use compare_groups."
+            f"{np.size(values):,}. For one number a network, use compare_groups."
         )
+    if keys is not None and set(keys) == set(names):
+        by_name = dict(zip(keys, values.tolist(), strict=True))
+        return np.array([by_name[name] for name in names])
     return values.astype(float)

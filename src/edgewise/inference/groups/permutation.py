@@ -1,13 +1,11 @@
-"""Studentised permutation tests of group means, for independent, paired or partly paired units.
-
-Data are a table of units by groups, NaN where a unit has no value in a group.
+"""Studentised permutation tests: of one contrast, and of whether any of several means differ.
 
 Permutation is exact when the groups are alike, but too bold when a small group is the more spread
 out. Welch's test is the reverse: sound under unequal spreads, but it leans on normality, so for two
 groups it is also taken with Hall's correction for skew. Each p-value is the largest of these, and
 each interval holds what any of them would accept.
 
-Analysis of variance that assumes no equal spreads, for many rearrangements at once.
+The analysis of variance takes a table of units by groups, NaN where a unit has no value in a group.
 Independent groups get Welch's. Where a unit has values in several groups, the statistic is the
 spread of the means over its expectation, with Box's degrees of freedom: for a full table, the
 repeated-measures analysis with the correction of Greenhouse and Geisser.
@@ -50,68 +48,6 @@ class Outcome:
         return replace(self, estimate=estimate, std_error=error, conf_low=low, conf_high=high)
 
 
-class _Design(Rearrangements):
-    """The filled cells of a table, as slots."""
-
-    def __init__(self, table: np.ndarray) -> None:
-        super().__init__(*np.nonzero(~np.isnan(table)))
-        self.groups, self.values = self.labels, table[self.units, self.labels]
-
-
-class _Contrast:
-    """The mean of group ``a`` less that of group ``b``, and each unit's part in its error."""
-
-    def __init__(self, design: _Design, a: int, b: int) -> None:
-        self.slots = [np.flatnonzero(design.groups == group) for group in (a, b)]
-        units = [design.units[slots] for slots in self.slots]
-        distinct, places = np.unique(np.concatenate(units), return_inverse=True)
-        self.places = np.split(places, [len(units[0])])
-        self.roles = np.isin(distinct, units[0]) + 2 * np.isin(distinct, units[1])
-
-    def __call__(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The squares of the parts sum to Welch's variance or, for pairs, to the paired one."""
-        difference = np.zeros(values.shape[1])
-        parts = np.zeros((len(self.roles), values.shape[1]))
-        for sign, slots, places in zip((1, -1), self.slots, self.places, strict=True):
-            own = values[slots]
-            mean = own.mean(axis=0)
-            difference += sign * mean
-            parts[places] += (own - mean) * (sign / (len(slots) * (len(slots) - 1)) ** 0.5)
-        return difference, parts
-
-    def observed(self, values: np.ndarray) -> tuple[float, float, float]:
-        """The difference, its standard error, and Satterthwaite's degrees of freedom."""
-        difference, parts = self(values[:, None])
-        variances = np.bincount(self.roles, parts[:, 0] ** 2)
-        error = float(variances.sum() ** 0.5)
-        rounding = TIE_TOLERANCE * np.abs(values).max()
-        estimate = float(difference[0]) if abs(difference[0]) > rounding else 0.0
-        if error <= rounding:
-            return estimate, 0.0, 1.0
-        freedom = np.maximum(np.bincount(self.roles) - 1, 1)
-        return estimate, error, float(1 / ((variances / error**2) ** 2 / freedom).sum())
-
-    def skewness(self, values: np.ndarray) -> float:
-        """That of the difference, if two unpaired groups have one shape; else 0.
-
-        A small group seldom shows its own tail, so the shape is pooled, and then shrunk by its
-        sampling variance under normality.
-        """
-        if (self.roles == 3).any():
-            return 0.0
-        thirds, freedom, variance, lever = 0.0, 0, 0.0, 0.0
-        for sign, slots in zip((1, -1), self.slots, strict=True):
-            own, n = values[slots], len(slots)
-            if (spread := own.std(ddof=1)) > TIE_TOLERANCE * np.abs(values).max():
-                thirds += (((own - own.mean()) / spread) ** 3).sum() * n / (n - 1)
-                freedom += n - 2
-                variance += spread**2 / n
-                lever += sign * spread**3 / n**2
-        if not freedom:
-            return 0.0
-        return float(shrunk(thirds / freedom, freedom) * lever / variance**1.5)
-
-
 def shrunk(shape: float, freedom: float) -> float:
     """A sample's skewness, shrunk by its sampling variance under normality."""
     return shape**3 / (shape**2 + 6 / freedom)
@@ -140,27 +76,6 @@ def _welch_p(t: float, freedom: float, skewness: float, alternative: str) -> flo
 def _unit_scale(table: np.ndarray) -> float:
     """A power of two that brings the values near 1, so that squares stay in range."""
     return float(np.ldexp(1.0, np.frexp(np.nanmax(np.abs(table)))[1] - 1))
-
-
-def two_groups(table: np.ndarray, settings: Settings) -> Outcome:
-    """Test the first column's mean less the second's, with the interval of shifts not rejected."""
-    scale = _unit_scale(table)
-    design = _Design(table / scale)
-    contrast = _Contrast(design, 0, 1)
-    estimate, error, freedom = contrast.observed(design.values)
-    skewness = contrast.skewness(design.values)
-    first = (design.groups == 0).astype(float)
-    residuals = design.values - np.median(design.values) - estimate * first
-
-    def moments(indices: np.ndarray) -> np.ndarray:
-        (d, parts), (slope, shifts) = contrast(residuals[indices]), contrast(first[indices])
-        products = [(parts, parts), (parts, shifts), (shifts, shifts)]
-        return np.array([d, slope, *(np.einsum("ij,ij->j", x, y) for x, y in products)])
-
-    found = shift_test(
-        estimate, error, freedom, skewness, design.stack(moments, settings), settings
-    )
-    return replace(found.scaled(scale), arrangements=design.exact(settings))
 
 
 def shift_test(
@@ -220,10 +135,10 @@ def _limit(accepts: Callable[[float], bool], inside: float, step: float) -> floa
 
 def all_groups(table: np.ndarray, settings: Settings) -> Outcome:
     """Test whether any two columns' means differ, by an analysis of variance."""
-    design = _Design(table / _unit_scale(table))
+    design = Rearrangements(*np.nonzero(~np.isnan(table)))
+    values = table[design.units, design.labels] / _unit_scale(table)
     spread = float(np.ptp(np.nanmean(table, axis=0)))
-    centred = design.values - np.median(design.values)
-    anova = Anova(design.units, design.groups, centred)
+    anova = Anova(design.units, design.labels, values - np.median(values))
     f, arrangements = design.stack(anova.bounded, settings), design.exact(settings)
     least_p = (design.ties if arrangements else 1) / len(f)
     if spread <= TIE_TOLERANCE * np.nanmax(np.abs(table)):

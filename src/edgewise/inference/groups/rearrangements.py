@@ -17,7 +17,7 @@ from typing import TypeVar
 import numpy as np
 
 from edgewise.errors import ALTERNATIVES, check_choice, check_draws, check_level
-from edgewise.parallel import Seed, chunked_map, generator, spans, streams
+from edgewise.parallel import Seed, chunked_map, generator, in_batches, spans
 
 T = TypeVar("T")
 CELLS_PER_PIECE = 2**17
@@ -91,7 +91,10 @@ class Rearrangements:
             keys = self.strata + stream.random((count, len(self.units))) / 2
             return function(np.ascontiguousarray(np.argsort(keys).T))
 
-        return [function(self.identity), *_at_random(drawn, settings.n, settings.seed, size, label)]
+        return [
+            function(self.identity),
+            *in_batches(drawn, settings.n, size, settings.seed, label=label),
+        ]
 
     def stack(self, function: Callable[[np.ndarray], np.ndarray], settings: Settings) -> np.ndarray:
         """`map`, joined along the last axis."""
@@ -106,15 +109,7 @@ class Rearrangements:
             return function(stream.choice([-1.0, 1.0], (self.units.max() + 1, count))[self.units])
 
         observed = function(np.ones(self.identity.shape))
-        return [observed, *_at_random(drawn, settings.n, settings.seed + 1, size, label)]
-
-
-def _at_random(
-    draw: Callable[[int, np.random.Generator], T], n: int, seed: int, size: int, label: str | None
-) -> list[T]:
-    counts = [stop - start for start, stop in spans(n, size)]
-    pieces = zip(counts, streams(seed, len(counts)), strict=True)
-    return chunked_map(lambda piece: draw(*piece), pieces, label=label)
+        return [observed, *in_batches(drawn, settings.n, size, settings.seed + 1, label=label)]
 
 
 def _deals(slots: tuple[int, ...], sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

@@ -8,7 +8,8 @@ from html import escape
 import numpy as np
 
 from edgewise.inference.groups.sample import ANY
-from edgewise.results import NUMBER_COLUMNS, Result, Row, Table, row
+from edgewise.notes import Note
+from edgewise.results import NUMBER_COLUMNS, Listed, Result, Row, row
 from edgewise.text import printable
 
 
@@ -29,7 +30,8 @@ class Contrast(Result):
     method: str
     p_adjusted: float | None = None
     least_p: float = np.nan
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    _drawn: bool = False
 
     def rows(self) -> list[Row]:
         names = NUMBER_COLUMNS if self.contrast != ANY else ("estimate", "p_value")
@@ -49,7 +51,7 @@ class Band(Result):
     std_error: np.ndarray
     conf_low: np.ndarray
     conf_high: np.ndarray
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def rows(self) -> list[Row]:
         names = ("estimate", "std_error", "conf_low", "conf_high")
@@ -64,7 +66,7 @@ class Band(Result):
 class Prefaced(Result):
     """A result whose ``preface``, the first of its notes, is shown above the table."""
 
-    preface: tuple[str, ...] = ()
+    preface: tuple[Note, ...] = ()
 
     def _shown(self) -> tuple[list[Row], list[str]]:
         rows, remarks = super()._shown()
@@ -114,5 +116,5 @@ class GroupComparison(Prefaced, Contrast):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GroupComparisons(Prefaced, Table[GroupComparison]):
+class GroupComparisons(Prefaced, Listed[GroupComparison]):
     """Several statistics compared between the same groups."""

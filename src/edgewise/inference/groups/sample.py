@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from edgewise.analysis import shared_notes, with_reading_notes
 from edgewise.errors import InputError
 from edgewise.inference.groups.covariates import covariates_of
 from edgewise.inference.groups.design import Study, clusters_of
 from edgewise.inference.groups.labels import labels_of, numbers_in
 from edgewise.inference.groups.linear import LinearModel
 from edgewise.network import Network, as_network
-from edgewise.text import counted
+from edgewise.notes import Note, option
 
 ANY = "any difference"
 _FEW_CLUSTERS = 5
@@ -32,8 +32,8 @@ class Cohort:
     study: Study
     variable: str
     """What a slope is taken over."""
-    warnings: tuple[str, ...]
-    notes: tuple[str, ...]
+    warnings: tuple[Note, ...]
+    notes: tuple[Note, ...]
 
     @classmethod
     def of(
@@ -47,7 +47,7 @@ class Cohort:
         kind: str | None,
     ) -> Cohort:
         """Read the arguments, and refuse a design that allows no test."""
-        networks = _networks(nets, kind)
+        networks, read = _networks(nets, kind)
         keys = list(networks)
         labels = labels_of(groups, "groups", nets, keys)
         partners = None if pairs is None else labels_of(pairs, "pairs", nets, keys)
@@ -60,8 +60,9 @@ class Cohort:
             clusters_of(
                 None, nets, keys, within, partners, [variable, *(x.name for x in adjusting)]
             )
-        notes = [f"Left out {x!r}, which was not read." for x in getattr(nets, "failures", ())]
-        notes += _check(study, slope)
+        unread = getattr(nets, "failures", ())
+        notes = [Note("unread", "Left out {name!r}, which was not read.", name=x) for x in unread]
+        notes += [*shared_notes(read), *_check(study, slope)]
         warnings = _few_clusters(study, clusters)
         return cls(networks, labels, sites, study, variable, warnings, tuple(notes))
 
@@ -89,16 +90,18 @@ class Cohort:
         scheme = "Freedman-Lane permutation" if self.study.covariates else "permutation"
         return f"{'exact ' * (exact and not self.study.covariates)}{scheme} by {self.study.unit}"
 
-    def left_out(self, term: str, values: np.ndarray) -> list[str]:
+    def left_out(self, term: str, values: np.ndarray) -> list[Note]:
         """Notes on the networks that take no part, or only a share."""
         study, names, undefined = self.study, self.names, ~np.isfinite(values)
         alone = ~study.usable(values, list(range(len(study.levels)))) & ~undefined
         notes = []
         for mask, why in ((undefined, f"on which {term} is undefined"), (alone, "with no partner")):
             if out := [names[at] for at in np.flatnonzero(mask)]:
-                notes.append(f"Left out {counted(len(out), 'network')} {why}: {some(out)}.")
+                template = "Left out {count:# network} {why}: {names}."
+                notes.append(Note("left_out", template, count=len(out), why=why, names=some(out)))
         if study.unit != "network":
-            notes.append(f"Each {study.unit} counts once, however many networks it holds.")
+            template = "Each {unit} counts once, however many networks it holds."
+            notes.append(Note("unit", template, unit=study.unit))
         return notes
 
 
@@ -107,13 +110,15 @@ def some(names: list[str]) -> str:
     return ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
 
 
-def _networks(nets: Any, kind: str | None) -> dict[Any, Network]:
+def _networks(nets: Any, kind: str | None) -> tuple[dict[Any, Network], dict[str, list[Note]]]:
+    """The networks, and the notes from reading each that a result must repeat."""
     if isinstance(nets, str) or not isinstance(nets, Iterable):
         raise InputError("nets must be a list or a dict of networks; for files, use read_many.")
-    networks = {}
+    networks, notes = {}, {}
     for key, data in nets.items() if isinstance(nets, Mapping) else enumerate(nets):
         try:
-            networks[key] = as_network(data, kind)
+            read, notes[str(key)] = with_reading_notes(data, kind)
+            networks[key] = as_network(read, kind)
         except InputError as error:
             raise InputError(f"Network {key!r}: {error}") from error
     examples = {net.kind: key for key, net in networks.items()}
@@ -121,11 +126,11 @@ def _networks(nets: Any, kind: str | None) -> dict[Any, Network]:
         raise InputError("There are no networks to compare.")
     if len(examples) > 1:
         kinds = ", ".join(f"{key!r} is {kind}" for kind, key in examples.items())
-        raise InputError(f"The networks must be of one kind, but {kinds}. Give kind= (--kind).")
-    return networks
+        raise InputError(f"The networks must be of one kind, but {kinds}. Give {option('kind')}.")
+    return networks, notes
 
 
-def _check(study: Study, slope: bool | None) -> list[str]:
+def _check(study: Study, slope: bool | None) -> list[Note]:
     """Refuse a design that allows no test, and say how the others were read."""
     notes = []
     if study.numbers is None:
@@ -139,30 +144,33 @@ def _check(study: Study, slope: bool | None) -> list[str]:
                 "chance. Each group needs at least two. For two single networks, use compare."
             )
         if slope is None and len(study.levels) > 2 and numbers_in(study.levels) is not None:
-            notes.append(
-                f"The numbers in groups were taken as the labels of {len(study.levels)} groups. "
-                "For a trend along them, give slope=True (--slope)."
+            template = (
+                "The numbers in groups were taken as the labels of {groups} groups. For a trend "
+                f"along them, give {option('slope', True)}."
             )
+            notes.append(Note("numbers_as_labels", template, groups=len(study.levels)))
     elif slope is None:
-        notes.append(
-            f"groups holds {len(study.levels)} different numbers, so the estimate is a slope: the "
-            "change for each step of 1. If they label groups, give slope=False (--no-slope)."
+        template = (
+            "groups holds {numbers} different numbers, so the estimate is a slope: the change for "
+            f"each step of 1. If they label groups, give {option('slope', False)}."
         )
+        notes.append(Note("slope", template, numbers=len(study.levels)))
     if study.is_plain:
         return notes
     model = LinearModel(study)
     if study.numbers is not None and not model.slots.single.all():
-        notes.append(f"Where a {study.unit} holds several numbers, the slope is taken within it.")
+        template = "Where a {unit} holds several numbers, the slope is taken within it."
+        notes.append(Note("slope_within", template, unit=study.unit))
     if used := [x.describe() for x in study.covariates if x.name not in model.idle]:
-        notes.append(f"Adjusted for {', '.join(used)}.")
-    return notes + [
-        f"The covariate {name!r} changes nothing: it is constant, or the pairs, clusters or other "
+        notes.append(Note("covariates", "Adjusted for {names}.", names=", ".join(used)))
+    template = (
+        "The covariate {name!r} changes nothing: it is constant, or the pairs, clusters or other "
         "covariates already account for it."
-        for name in model.idle
-    ]
+    )
+    return notes + [Note("idle_covariate", template, name=name) for name in model.idle]
 
 
-def _few_clusters(study: Study, given: Any) -> tuple[str, ...]:
+def _few_clusters(study: Study, given: Any) -> tuple[Note, ...]:
     """A trait such as sex, given as clusters, cuts across the groups and leaves few units."""
     if study.unit != "cluster" or study.pairs is not None:
         return ()
@@ -170,9 +178,11 @@ def _few_clusters(study: Study, given: Any) -> tuple[str, ...]:
     units = study.slots(np.ones(total, bool))[1]
     if count > _FEW_CLUSTERS or np.bincount(units).min() < 2 or total < 4 * count:
         return ()
-    name = given if isinstance(given, str) else "COLUMN"
-    return (
-        f"These clusters leave {count} independent units of the {total:,} networks. If they are a "
-        f"trait to adjust for, such as sex, and not sites or subjects, covariates={name!r} "
-        f"(--covariates {shlex.quote(name)}) is meant, in place of clusters.",
+    template = (
+        "These clusters leave {units} independent units of the {networks:,} networks. If they "
+        "are a "
+        "trait to adjust for, such as sex, and not sites or subjects, {meant} is meant, in place "
+        "of clusters."
     )
+    meant = option("covariates", given if isinstance(given, str) else "COLUMN")
+    return (Note("few_clusters", template, units=count, networks=total, meant=meant),)

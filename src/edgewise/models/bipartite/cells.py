@@ -67,7 +67,7 @@ def check_top(top: float, family: str, what: str) -> None:
 
 
 def with_latent(
-    matrix: Matrix, rows: np.ndarray, columns: np.ndarray, notes: tuple[str, ...] = ()
+    matrix: Matrix, rows: np.ndarray, columns: np.ndarray, notes: tuple[Note, ...] = ()
 ) -> Network:
     """A sample with its nodes' latent values, rows first."""
     latent = np.concatenate([rows, columns])

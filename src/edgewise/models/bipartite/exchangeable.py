@@ -28,6 +28,7 @@ from edgewise.models.bipartite.profiles import as_profile
 from edgewise.models.parameters import evaluate, number, numbers, row_share, shares
 from edgewise.models.quadrature import fitted_rule, gauss_rule
 from edgewise.network import Network
+from edgewise.notes import Note
 from edgewise.parallel import Seed, generator
 
 _MOST_POINTS = 80  # a Gauss rule gains nothing from more
@@ -74,8 +75,13 @@ class BEDD(Model):
         self.intensity = number("intensity", intensity, high=1e100)
         self.f, self.g = as_profile(f, "f"), as_profile(g, "g")
         self.notes = tuple(
-            f"Divided {side.name} by its integral, {side.integral:.6g}, so that intensity is the "
-            "mean of a cell."
+            Note(
+                "rescaled",
+                "Divided {side} by its integral, {integral:.6g}, so that intensity is the mean "
+                "of a cell.",
+                side=side.name,
+                integral=side.integral,
+            )
             for side in (self.f, self.g)
             if abs(side.integral - 1) > 1e-6
         )

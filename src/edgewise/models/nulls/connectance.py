@@ -11,6 +11,7 @@ from edgewise.convert import Parts
 from edgewise.errors import InputError
 from edgewise.models.nulls.fixed_margins import Sampler
 from edgewise.network import Network
+from edgewise.notes import option
 
 _MOST_TOTAL = 2**53
 _ROUNDS, _DRAWS_A_ROUND = 12, 20
@@ -31,12 +32,13 @@ def fixed_connectance(net: Network, totals: list[np.ndarray] | None = None) -> S
     >>> draw(np.random.default_rng(1))
     <Network: bipartite, 2 x 3, 4 links, total weight 9>
     """
+    other = option("null", "degrees")
     if net.kind != "bipartite":
-        raise InputError("null='connectance' is for bipartite networks. Give null='degrees'.")
+        raise InputError(f"Fixed connectance is for bipartite networks. Give {other}.")
     if not net.is_whole or net.weight_range[0] < 0 or not 0 < net.total_weight < _MOST_TOTAL:
         raise InputError(
-            "null='connectance' deals out visits, so it needs links with whole counts above 0. "
-            "Give null='degrees' (--null degrees) to keep the degrees and shuffle the weights."
+            "Fixed connectance deals out visits, so it needs links with whole counts above 0. "
+            f"Give {other} to keep the degrees and shuffle the weights."
         )
     totals = totals or _totals(net)
     row_of, column_of = (np.argsort(-x, kind="stable")[: np.count_nonzero(x)] for x in totals)

@@ -14,6 +14,7 @@ from edgewise.convert import Matrix, from_records
 from edgewise.errors import InputError
 from edgewise.models.bipartite.cells import SMALL
 from edgewise.network import Network
+from edgewise.notes import option
 
 Sampler = Callable[[np.random.Generator], Network]
 
@@ -106,8 +107,8 @@ def fixed_totals(net: Network, rng: np.random.Generator) -> Sampler:
 def _units(net: Network) -> int:
     """The sum of the counts, if their totals can be fixed."""
     mend = (
-        "Give null='degrees' (--null degrees) to keep the degrees and shuffle the weights, or "
-        "binary=True (--binary) to test presence."
+        f"Give {option('null', 'degrees')} to keep the degrees and shuffle the weights, or "
+        f"{option('binary', True)} to test presence."
     )
     if not is_counts(net):
         raise InputError(f"Fixed totals need counts: whole numbers of at least 0. {mend}")

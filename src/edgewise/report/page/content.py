@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from shlex import quote
 from typing import Any, NamedTuple
 
+from edgewise.budget import TooCostly, budget, roughly
 from edgewise.errors import InputError
-from edgewise.report.plots.canvas import Canvas
-from edgewise.results import Row
+from edgewise.notes import option, without
+from edgewise.report.page.sentences import joined
+from edgewise.report.page.terms import HEADLINES, report_terms
 
+Row = dict[str, Any]
 MOST_SECONDS = 10.0
 """The whole report may be expected to take this long on one core. Forecasts rest on the network
 alone, never on a clock, so a report has the same sections on every machine."""
@@ -26,7 +30,9 @@ _DRAWS = (999, 199)
 class Picture:
     """A drawing, its caption, and the command that draws it. Only a ``wide`` one may scroll."""
 
-    draw: Callable[[Canvas], None]
+    subject: Any
+    """A result, a network, or a function that draws on a canvas."""
+    options: Mapping[str, Any]
     caption: str
     command: str
     wide: bool = False
@@ -54,11 +60,15 @@ class Section:
     sources: tuple[str, ...] = ()
 
     def show(
-        self, draw: Callable[[Canvas], None], caption: str, options: str = "", *, wide: bool = False
+        self, result: Any, caption: str, typed: str = "", *, wide: bool = False, **options: Any
     ) -> None:
-        """Add a picture that the section's own command draws, given these options."""
-        command = " ".join(filter(None, [self.command, options, "--plot figure.svg"]))
-        self.pictures.append(Picture(draw, caption, command, wide))
+        """Add a plot that the section's own command draws, given the ``typed`` options."""
+        command = " ".join(filter(None, [self.command, typed, "--plot figure.svg"]))
+        self.pictures.append(Picture(result, options, caption, command, wide))
+
+    def add_notes(self, result: Any, *unwanted: str) -> None:
+        """Add a result's notes, but for those with these codes."""
+        self.notes += _own_notes(result, unwanted)
 
 
 class Omission(NamedTuple):
@@ -95,15 +105,15 @@ class Report:
         return f"edgewise {name} {self.source} {options}".strip()
 
     def plot(
-        self, draw: Callable[[Canvas], None], caption: str, style: str, *, wide: bool = False
+        self, subject: Any, caption: str, typed: str, *, wide: bool = False, **options: Any
     ) -> Picture:
         """A picture that ``edgewise plot`` draws. The wide ones are those that show nodes."""
-        italic, colours = (
-            self.appearance.get(x) if wide else None for x in ("italic", "colour_by")
-        )
-        style += f" --italic {'all' if italic is True else italic}" if italic else ""
-        style += f" --colour-by {quote(colours)}" if isinstance(colours, str) else ""
-        return Picture(draw, caption, self.command(f"plot --style {style} -o figure.svg"), wide)
+        options |= self.appearance if wide else {}
+        italic, colours = options.get("italic"), options.get("colour_by")
+        typed += f" --italic {'all' if italic is True else italic}" if italic else ""
+        typed += f" --colour-by {quote(colours)}" if isinstance(colours, str) else ""
+        command = self.command(f"plot --style {typed} -o figure.svg")
+        return Picture(subject, options, caption, command, wide)
 
     def leave_out(self, what: str, why: str, command: str) -> None:
         """Say that something is missing."""
@@ -122,36 +132,133 @@ class Report:
             cells = sum(len(x.rows) * len(x.rows[0]) for x in section.tables if x.rows)
             self.spent += _PICTURE_SECONDS * len(section.pictures) + _CELL_SECONDS * cells
 
-    @property
-    def allowance(self) -> float:
-        """The seconds that the next analysis may take."""
-        return max(_SHARE * (self.max_seconds - self.spent), _LEAST_SHARE * self.max_seconds)
-
-    def too_long(self, seconds: float) -> str:
+    def too_long(self, seconds: float = math.inf) -> str:
         """Why there is no time for this."""
+        cost = f"roughly {roughly(seconds)} s on one core, " * (seconds < math.inf)
         return (
-            f"It would take roughly {float(f'{seconds:.2g}'):,g} s on one core, too much of the "
-            f"{self.max_seconds:g} s for the whole report (max_seconds, --max-seconds)."
+            f"It would take {cost}too much of the {self.max_seconds:g} s for the whole report "
+            f"({option('max_seconds')})."
         )
 
-    def afford(self, seconds: float) -> None:
-        """Spend this time, or refuse the work."""
-        if seconds > self.allowance:
-            raise InputError(self.too_long(seconds))
-        self.spent += seconds
+    def run(self, analyse: Callable[..., Any], *args: Any, part: float = 1, **options: Any) -> Any:
+        """Call an analysis, which may refuse, with a ``part`` of the time that it may take."""
+        left = max(_SHARE * (self.max_seconds - self.spent), _LEAST_SHARE * self.max_seconds)
+        try:
+            with budget(part * left, apart=True) as own:
+                found = analyse(*args, **options)
+        except TooCostly as error:
+            raise TooCostly(self.too_long(error.seconds), error.seconds, error.term) from error
+        self.spent += own.spent
+        return found
 
-    def draws(self, seconds_each: float, least: int = 199) -> int:
-        """Spend the time for as many random draws as there is time for."""
-        n = next((n for n in _DRAWS if 3 * n * seconds_each <= self.allowance), least)
-        self.afford(n * seconds_each)
-        return n
+    def with_draws(
+        self, test: Callable[..., Any], *args: Any, least: int = 199, **options: Any
+    ) -> Any:
+        """`run` a test with as many random draws as there is time for."""
+        options |= {"rng": self.rng, "executor": self.executor}
+        for n in _DRAWS:
+            with suppress(TooCostly):
+                return self.run(test, *args, n=n, part=1 / 3, **options)
+        return self.run(test, *args, n=least, **options)
 
-    def cheapest(self, costs: Mapping[str, float], overhead: float, share: float) -> list[str]:
-        """Spend the time for as many of these statistics as fit in a share of the allowance."""
-        kept, total = set(), overhead
-        for term in sorted(costs, key=costs.__getitem__):
-            if total + costs[term] <= share * self.allowance:
-                kept.add(term)
-                total += costs[term]
-        self.spent += total * bool(kept)
-        return [term for term in costs if term in kept]
+    def with_most_of(
+        self,
+        analyse: Callable[..., Any],
+        terms: list[str],
+        what: str,
+        command: str,
+        part: float = 1,
+    ) -> Any:
+        """`run` an analysis of those statistics that there is time for, and list the others."""
+        if not terms:
+            raise InputError("None was among the statistics asked for.")
+        kept, why = list(terms), ""
+        while True:
+            try:
+                found = self.run(analyse, kept, part=part)
+                break
+            except TooCostly as error:
+                if error.term not in kept or len(kept) == 1:
+                    raise
+                kept, why = [x for x in kept if x != error.term], why or str(error)
+        if rest := [x for x in terms if x not in kept]:
+            self.leave_out(f"{what} {joined(rest)}", why, f"{command} {choosing(rest)}")
+        return found
+
+
+@dataclass(frozen=True)
+class Study:
+    """Networks by name, each one's group and cluster, and what those two are called."""
+
+    nets: dict[str, Any]
+    metadata: Mapping[str, Mapping[str, Any]]
+    groups: dict[str, str] | None
+    clusters: dict[str, str] | None
+    group_noun: str
+    cluster_noun: str
+
+    def labelled(self, rows: Iterable[Row]) -> list[Row]:
+        """Rows that name a network, with its group and cluster, or else its metadata, beside it."""
+        design = {self.group_noun: self.groups, self.cluster_noun: self.clusters}
+        known = {
+            name: {
+                k: x for k, x in self.metadata.get(name, {}).items() if k != "file" and x != name
+            }
+            | {noun: labels[name] for noun, labels in design.items() if labels}
+            for name in self.nets
+        }
+        return [
+            {"network": row["network"]}
+            | {f"{k} (file)" if k in row else k: x for k, x in known[row["network"]].items()}
+            | row
+            for row in rows
+        ]
+
+    def terms(self, report: Report) -> list[str]:
+        """Those asked for; else the main indices, and the statistics of `summary`."""
+        nets = self.nets.values()
+        kinds, counts = {net.kind for net in nets}, not any(net.is_binary for net in nets)
+        if len(kinds) > 1:
+            raise InputError(
+                f"The networks are of different kinds. If they are of one, give {option('kind')}."
+            )
+        main = [x for x in HEADLINES[kinds.pop()] if counts or x != "h2"]
+        return report.statistics or [
+            *main,
+            *dict.fromkeys(x for net in nets for x in report_terms(net)),
+        ]
+
+    def is_pair(self) -> bool:
+        """Whether it is of two networks, with no groups."""
+        return self.groups is None and len(self.nets) == 2
+
+    def list_notes(self, section: Section, notes: Mapping[str, Iterable[str]]) -> None:
+        """A note that all the networks have comes once, and the others in a table."""
+        holders: dict[str, list[str]] = {}
+        for name, own in notes.items():
+            for note in dict.fromkeys(own):
+                holders.setdefault(note, []).append(name)
+        common = [note for note, who in holders.items() if len(who) == len(notes)]
+        section.notes += [f"Every network: {x}" for x in common]
+        others = ((x, who) for x, who in holders.items() if x not in common)
+        rows = self.labelled({"network": name, "note": x} for x, who in others for name in who)
+        section.tables.append(Listing(rows, "Notes on single networks."))
+
+    def list_each(
+        self, section: Section, report: Report, found: Any, table: Listing, *unwanted: str
+    ) -> None:
+        """The table, notes and failures of one analysis of every network."""
+        section.tables.append(Listing(self.labelled(table.rows), table.caption))
+        self.list_notes(section, {name: _own_notes(x, unwanted) for name, x in found.items()})
+        for name, why in found.failures.items():
+            report.skipped.append(Omission(f"{section.title}: {name}", why, section.command))
+
+
+def _own_notes(result: Any, unwanted: Iterable[str]) -> list[str]:
+    """The warnings from reading stand once, in the first section."""
+    return [x for x in without(result.remarks(), *unwanted) if not x.warning]
+
+
+def choosing(terms: Sequence[str]) -> str:
+    """The option that asks for these statistics."""
+    return option("statistic", ",".join(terms), command=True)

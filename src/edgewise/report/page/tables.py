@@ -7,9 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from edgewise.report.page import terms
-from edgewise.report.page.content import Listing, Report
+from edgewise.report.page.content import Listing, Report, Row
 from edgewise.report.plots.lettering import number, p_number, percent, span
-from edgewise.results import Row
 from edgewise.text import filled_columns, printable
 
 MOST_ROWS = 2000
@@ -35,9 +34,9 @@ def laid_out(listing: Listing, report: Report, explained: set[str]) -> dict[str,
     headings = [
         f"{percent(report.level)} interval" if key in lows else _heading(key) for key in keys
     ]
-    meanings = {x["term"]: terms.MEANINGS.get(x["term"]) for x in rows if "term" in x}
+    meanings = {x["term"]: terms.meaning_of(x["term"]) for x in rows if "term" in x}
     if "coverage" in meanings:
-        meanings["links"] = None  # here it is the number that complete sampling would show
+        meanings["links"] = ""  # here it is the number that complete sampling would show
     meanings |= dict(terms.COLUMNS[key] for key in keys if key in terms.COLUMNS)
     new = {k: terms.sided(x, report.sides) for k, x in meanings.items() if x and k not in explained}
     explained.update(new)
@@ -77,3 +76,30 @@ def _cell(row: Row, key: str, is_interval: bool) -> str:
     if isinstance(value, Integral):
         return f"{int(value):,}".replace("-", "\u2212")
     return (p_number if key in ("p_value", "p_adjusted") else number)(float(value))
+
+
+def node_rows(net: Any, columns: dict[str, Any] | None = None) -> list[Row]:
+    """A row for each node, the best-linked of each side first; by default, degrees and totals."""
+    import numpy as np
+
+    from edgewise.measures import nodes as of_nodes
+
+    own: dict[str, Any] = {
+        "node": np.array(net.node_names, object),
+        "side": None,
+        "degree": of_nodes.degree(net),
+    }
+    if columns is None and not net.is_binary and net.weight_range[0] >= 0:
+        own["total"] = of_nodes.total(net).astype(
+            np.int64 if net.total_weight < 2**53 and net.is_whole else float
+        )
+    own |= columns or {}
+    side = (np.arange(len(own["node"])) >= net.shape[0]).astype(int)
+    own["side"] = np.array(
+        [x or y for x, y in zip(net.side_names, ("row", "column"), strict=True)], object
+    )[side]
+    if net.kind != "bipartite":
+        del own["side"]
+    order = np.lexsort((-own.get("total", own["degree"]), -own["degree"], side))
+    each = zip(*(x[order].tolist() for x in own.values()), strict=True)
+    return [dict(zip(own, values, strict=True)) for values in each]

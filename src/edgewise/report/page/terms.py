@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-
-from edgewise.indices.catalogue import INDICES
+from typing import Any
 
 Sides = Sequence[tuple[str, str]]
+HEADLINES = {
+    "bipartite": ["nodf", "h2", "modularity"],
+    "undirected": ["assortativity", "clustering", "modularity"],
+    "directed": ["assortativity", "clustering", "modularity"],
+}
+"""The indices that a report puts into words, and that a study compares."""
 _PARTNERS = "different partners, where 1 is even; it leaves out the weight on any one partner"
 STATISTICS = {
     "density": "the share of possible links that are present",
@@ -49,7 +54,6 @@ _OTHERS = {
     "slope": "the slope of a line through the degrees on log axes; a description, not a fit",
     "persistence": "the correlation of an edge with the one before it in the order",
 }
-MEANINGS = {k: x.meaning for own in INDICES.values() for k, x in own.items()} | STATISTICS | _OTHERS
 COLUMNS = {
     "term": ("statistic", ""),
     "std_error": ("standard error", "how much the estimate would typically vary between samples"),
@@ -84,6 +88,27 @@ _SPOKEN = {
     "butterfly": "butterfly share",
     "checkerboard": "checkerboard share",
 }
+
+
+def meaning_of(term: str, *, short: bool = False) -> str:
+    """What a statistic measures, if it is one of ours. A ``short`` meaning has no label."""
+    from edgewise.measures.catalogue import INDICES
+
+    if index := next((own[term] for own in INDICES.values() if term in own), None):
+        return f"{index.label}: {index.meaning}" if index.label and not short else index.meaning
+    return (STATISTICS | _OTHERS).get(term, "")
+
+
+def named_terms(net: Any) -> list[str]:
+    """The statistics of `summary`, for this kind of network."""
+    from edgewise.ustats.named import named_statistics
+
+    return list(named_statistics(net.kind))
+
+
+def report_terms(net: Any) -> list[str]:
+    """The same, but without weights the mean weight would only repeat the density."""
+    return [x for x in named_terms(net) if x != "mean_weight" or not net.is_binary]
 
 
 def sided(text: str, sides: Sides) -> str:

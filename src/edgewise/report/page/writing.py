@@ -14,20 +14,23 @@ from typing import Any
 
 from edgewise import __version__
 from edgewise.analysis import with_workers
+from edgewise.declaration import declarations
 from edgewise.errors import InputError, check_choice, check_count, check_level, check_seconds
-from edgewise.inference.effort.common import EFFORTS
+from edgewise.inference.estimates import with_links
 from edgewise.inference.groups.design import clusters_of, labels_of
-from edgewise.inference.measures import Measures, is_many
 from edgewise.io.output import HTML, check_suffix, check_target, csv_text, whole_file
 from edgewise.network import Network, as_network, holds_several
-from edgewise.parallel import ANALYSIS_SEED, Seed, generator
+from edgewise.notes import option
+from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
 from edgewise.progress import progress
-from edgewise.report.page import one_network, study
-from edgewise.report.page.content import MOST_SECONDS, Listing, Picture, Report
+from edgewise.report.page import opening
+from edgewise.report.page.content import MOST_SECONDS, Listing, Picture, Report, Study
 from edgewise.report.page.tables import laid_out
 from edgewise.report.plots.appearance import Appearance
-from edgewise.report.plots.dispatch import render
+from edgewise.report.plots.dispatch import drawing_of, render
 from edgewise.report.plots.lettering import side_nouns
+from edgewise.resampling.effort import EFFORTS
+from edgewise.resampling.statistics import Statistics, is_many
 from edgewise.text import printable
 
 _NARROW, _WIDE = (4.6, 9.8), (7.3, 9.8)
@@ -86,6 +89,11 @@ def write_report(
         The time for the whole report, by forecasts for one core. What does not fit is listed
         under "Left out", with the command that gives it.
 
+    Returns
+    -------
+    None
+        The page is at ``path``.
+
     Examples
     --------
     >>> import tempfile
@@ -94,14 +102,12 @@ def write_report(
     """
     check_target(path, overwrite=overwrite)
     check_suffix(path, HTML)
-    drawn = int(generator(rng).integers(2**31))
-    seed = rng if isinstance(rng, int) else drawn
-    report = Report(check_level(level), seed, executor, check_seconds(max_seconds))
+    report = Report(check_level(level), fixed_seed(rng), executor, check_seconds(max_seconds))
     report.source, report.design, report.k = source, design, k
     report.effort = effort and check_choice("effort", effort, EFFORTS)
     report.appearance = {"italic": italic, "colour_by": colour_by}
     if groups is None and clusters is not None:
-        raise InputError("clusters serve a comparison of groups. Give groups (--groups) too.")
+        raise InputError(f"Clusters serve a comparison of groups. Give {option('groups')} too.")
     several = holds_several(data)
     if groups is not None and not several:
         raise InputError("groups label the networks of a study, and this is one network.")
@@ -125,14 +131,14 @@ def _settle(report: Report, nets: list[Network], statistic: Any, grouped: bool) 
         names = list(statistic) if is_many(statistic) else [statistic]
         if not all(isinstance(name, str) for name in names):
             raise InputError("A report takes statistics by name. For a function, use estimate.")
-        report.statistics = list(dict.fromkeys(Measures.of(names, nets[0].kind).terms))
+        report.statistics = list(dict.fromkeys(Statistics.of(names, nets[0].kind).names))
     if report.k is not None:
         if nets[1:]:
-            raise InputError("k (--k) is for a report on one network.")
+            raise InputError(f"{option('k')} is for a report on one network.")
         for blocks in report.k if isinstance(report.k, tuple | list) else [report.k]:
             check_count("k", blocks)
     if report.effort and not (grouped or len(nets) == 2):
-        raise InputError("effort (--effort) is for a comparison: of two networks, or of groups.")
+        raise InputError(f"{option('effort')} is for a comparison: of two networks, or of groups.")
     appearance = Appearance(**report.appearance)
     appearance.slant(0)
     for net in nets:
@@ -152,13 +158,45 @@ def _analyse(
         report.leave_out(f"The network {name}", f"Not read. {why}", "summary")
     alone = len(nets) == 1 and groups is None
     if alone:
-        one_network.analyse(report, *nets.values())
+        _of_network(report, *nets.values())
     else:
-        study.analyse(
-            report, study.Study(nets, getattr(data, "metadata", {}), groups, clusters, *nouns)
-        )
+        _of_study(report, Study(nets, getattr(data, "metadata", {}), groups, clusters, *nouns))
     report.sections[0].notes += getattr(data, "notes", [])
     return next(iter(nets)) if alone else f"A study of {len(nets):,} networks"
+
+
+def _of_network(report: Report, net: Network) -> None:
+    with report.section("What was read", "plot") as section:
+        opening.of_network(section, net, report)
+    try:
+        with_links(net, None)
+    except InputError as error:
+        section.tables.append(Listing([{"node": x} for x in net.node_names], "The nodes."))
+        report.leave_out("Every analysis", str(error), "summary")
+    else:
+        _add_chapters(report, net)
+
+
+def _of_study(report: Report, study: Study) -> None:
+    with report.section("What was read", "plot") as section:
+        opening.of_study(section, study, report)
+    _add_chapters(report, study)
+    why = "A report on a study keeps to what its networks can be compared by."
+    for what, command in {
+        "other indices": "indices",
+        "modules": "modules",
+        "motifs": "motifs",
+    }.items():
+        report.leave_out(f"Each network's {what}", why, command)
+
+
+def _add_chapters(report: Report, subject: Network | Study) -> None:
+    """Every analysis's section that suits the subject, the most asked for first."""
+    every = (x for own in declarations() for x in own.chapters)
+    for chapter in sorted(every, key=lambda x: x.place):
+        if chapter.study == isinstance(subject, Study) and chapter.applies(subject):
+            with report.section(chapter.title, chapter.command) as section:
+                chapter.fill(section, subject, report)
 
 
 def _html(report: Report, title: str, command: str) -> str:
@@ -170,7 +208,12 @@ def _html(report: Report, title: str, command: str) -> str:
     def figure(picture: Picture) -> dict[str, Any]:
         number = next(numbers)
         most = _WIDE if picture.wide else _NARROW
-        file = render(picture.draw, "svg", salt=f"figure {number}", styled=False, most=most)
+        draw = (
+            picture.subject
+            if callable(picture.subject)
+            else drawing_of(picture.subject, **picture.options)
+        )
+        file = render(draw, "svg", salt=f"figure {number}", styled=False, most=most)
         # matplotlib names its groups alike in every figure, and a page's ids must differ.
         svg = re.sub(r'<g id="[^"]*"', "<g", file[file.index(b"<svg") :].decode())
         points = float(re.findall(r'width="([\d.]+)pt"', svg)[0])

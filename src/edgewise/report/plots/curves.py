@@ -10,7 +10,7 @@ import numpy as np
 from edgewise.errors import InputError, check_choice, check_count, described
 from edgewise.fit.bedd import BEDDFit
 from edgewise.fit.dependence.fit import DependenceFit
-from edgewise.fit.tails.fit import SIDES, TailFit, fit_tail
+from edgewise.fit.tail import SIDES, TailFit, fit_tail
 from edgewise.models.base import Model
 from edgewise.network import Network
 from edgewise.parallel import ANALYSIS_SEED, Seed, repeat

@@ -7,53 +7,30 @@ import io
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from edgewise.analysis import ByNetwork
+from edgewise.declaration import Drawing, Plots, declarations
 from edgewise.errors import InputError, check_choice, described
-from edgewise.fit.bedd import BEDDFit
-from edgewise.fit.blocks.clustering import Clustering
-from edgewise.fit.blocks.fit import BlockFit
-from edgewise.fit.dependence.fit import DependenceFit
-from edgewise.fit.dependence.transitions import TransitionFit
-from edgewise.fit.graphon.fit import GraphonFit
-from edgewise.fit.tails.fit import TailFit
-from edgewise.inference.differences import Comparison
-from edgewise.inference.ecology.modules import Modules
-from edgewise.inference.ecology.nodes import Nodes
-from edgewise.inference.ecology.turnover import Turnover
-from edgewise.inference.effort.completeness import Completeness
-from edgewise.inference.effort.thinning import Rarefaction
-from edgewise.inference.exchangeability import ExchangeabilityTest
-from edgewise.inference.groups.labels import labels_of
-from edgewise.inference.groups.links import LinkComparison
-from edgewise.inference.groups.results import Contrast, GroupComparison
-from edgewise.inference.mixing import Mixing
-from edgewise.inference.motifs import MotifProfile, Positions
-from edgewise.inference.nulls import NullTest
-from edgewise.intervals.estimates import Estimate, Test
 from edgewise.io.output import check_target, whole_file
 from edgewise.network import Network, holds_several
 from edgewise.report.plots import (
     curves,
-    differences,
     distributions,
-    ecology,
-    forests,
     lettering,
     matrices,
     webs,
 )
-from edgewise.report.plots import motifs as motif_plots
 from edgewise.report.plots.appearance import Appearance
 from edgewise.report.plots.canvas import Canvas, labels_kept_in
-from edgewise.results import Row, Table
+from edgewise.results import Table, items_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,140 +38,40 @@ if TYPE_CHECKING:
 
 FORMATS = ("svg", "pdf", "png", "eps", "jpg", "jpeg", "tif", "tiff", "webp")
 _EMPTY = "The table has no rows, so there is nothing to plot. Its notes say why."
-Drawing = Callable[..., None]
 _SAVING = threading.RLock()
 """matplotlib reads some choices only from its global settings, which one thread borrows at once."""
 
 
-def _estimates(canvas: Canvas, items: Sequence[Estimate], *, terms: Any = None) -> None:
-    if len({x.term for x in items}) == 1 < len(items):
-        _by_network(canvas, {str(k): x for k, x in enumerate(items, 1)}, terms=terms)
-    else:
-        forests.strips(canvas, [x.rows()[0] for x in items], _caption(items), None, terms)
+@cache
+def _declared() -> dict[type, Plots]:
+    own = Plots({"matrix": matrices.matrix, "web": webs.web, "degrees": curves.degrees})
+    return {Network: own} | {k: x for each in declarations() for k, x in each.plots().items()}
 
 
-def _caption(items: Sequence[Estimate]) -> str:
-    levels = " or ".join(dict.fromkeys(lettering.percent(x.level) for x in items))
-    return f"Estimate and {levels} interval"
+def _plots_of(*things: Any) -> Plots | None:
+    """Those of the nearest type that all of them have."""
+    shared = (x for x in type(things[0]).__mro__ if all(isinstance(y, x) for y in things))
+    return next((_declared()[kind] for kind in shared if kind in _declared()), None)
 
 
-def _tests(canvas: Canvas, tests: Sequence[Test], *, terms: Any = None) -> None:
-    nulls = {test.null for test in tests}
-    null = nulls.pop() if len(nulls) == 1 else None
-    caption = _caption([x.tested for x in tests]) + ("" if null is None else "; dashed: the null")
-    forests.strips(canvas, [x.rows()[0] for x in tests], caption, null, terms)
-
-
-def _differences(canvas: Canvas, items: Sequence[Comparison], *, terms: Any = None) -> None:
-    caption = f"First less second, with {lettering.percent(items[0].first.level)} interval"
-    forests.strips(canvas, [x.rows()[0] for x in items], caption, 0, terms)
-
-
-def _contrasts(canvas: Canvas, items: Sequence[Contrast], *, terms: Any = None) -> None:
-    items = forests.chosen(items, [x.term for x in items], terms)
-    pairs = [pair for x in items for pair in getattr(x, "pairwise", None) or [x]]
-    what = "Slope" if getattr(items[0], "slope", False) else "Difference of means"
-    rows, caption = [x.rows()[0] for x in pairs], f"{what}, with its interval"
-    if len({x.contrast for x in pairs}) == 1:
-        caption += "\n" + lettering.label(pairs[0].contrast)
-    else:
-        rows = [x | {"statistic": x["term"], "term": f"{x['term']}: {x['contrast']}"} for x in rows]
-    forests.strips(canvas, rows, caption, 0, None)
-
-
-def _by_network(canvas: Canvas, found: Any, *, terms: Any = None, groups: Any = None) -> None:
-    results = found.results if isinstance(found, ByNetwork) else found
-    items = [x for one in results.values() for x in _items(one)]
-    if not items:
-        raise InputError(_EMPTY)
-    if not isinstance(items[0], Estimate | NullTest):
-        raise InputError("These results are drawn one at a time: pick a network by its name.")
-    groups = None if groups is None else labels_of(groups, "groups", found, list(results))
-    tables = {name: result.rows() for name, result in results.items()}
-    if isinstance(items[0], NullTest):
-        tables = {name: list(map(_against_null, _items(x))) for name, x in results.items()}
-        caption = "Effect size\nBars: 95% of null draws"
-        terms = terms or list({x.term: x for x in items if np.isfinite(x.effect_size)}) or None
-        forests.forest(canvas, tables, caption, terms, groups)
-    elif all(isinstance(x, Completeness) for x in results.values()):
-        tables = {name: ecology.shares_seen(x) for name, x in results.items()}
-        caption = f"Share seen, {lettering.percent(items[0].level)} interval"
-        forests.forest(canvas, tables, caption, terms, groups, shares=True)
-    else:
-        shares = all(isinstance(x, Turnover) for x in results.values())
-        marked = shares and any(np.isfinite(x.expected).any() for x in results.values())
-        caption = _caption(items).replace(" and ", " and\n") + "\nGrey: sampling alone" * marked
-        forests.forest(canvas, tables, caption, terms, groups, shares=shares)
-
-
-def _items(result: Any) -> list[Any]:
-    return list(result) if isinstance(result, Table) else [result]
-
-
-def _against_null(test: NullTest) -> Row:
-    """The effect size, and the middle of the null draws on the same scale."""
-    low = high = None
-    if np.isfinite(test.effect_size) and test.null_sd > 0:
-        middle = np.quantile(test.draws[np.isfinite(test.draws)], [0.025, 0.975])
-        low, high = (middle - test.null_mean) / test.null_sd
-    return {"term": test.term, "estimate": test.effect_size, "conf_low": low, "conf_high": high}
-
-
-_BLOCKS: dict[str, Drawing] = {"matrix": matrices.by_block, "probabilities": matrices.probabilities}
-_WHOLE: dict[type, dict[str, Drawing]] = {
-    Network: {"matrix": matrices.matrix, "web": webs.web, "degrees": curves.degrees},
-    Rarefaction: {"curve": ecology.rarefaction},
-    Completeness: {"shares": ecology.completeness},
-    Modules: {"matrix": ecology.modules},
-    Nodes: {"roles": ecology.roles},
-    Turnover: {"shares": ecology.turnover},
-    MotifProfile: {"profile": motif_plots.profile},
-    Positions: {"matrix": matrices.positions},
-    ByNetwork: {"forest": _by_network},
-    Clustering: _BLOCKS,
-    BlockFit: _BLOCKS,
-    Mixing: {"matrix": matrices.probabilities, "forest": _estimates},
-    GraphonFit: {"matrix": matrices.graphon},
-    BEDDFit: {"functions": curves.bedd},
-    TailFit: {"degrees": curves.tail},
-    DependenceFit: {"lags": curves.correlations},
-    TransitionFit: {"matrix": matrices.transitions},
-    ExchangeabilityTest: {"null": distributions.relabellings},
-    LinkComparison: {"links": differences.links},
-}
-"""The styles of each type, the default first."""
-_ITEMS: dict[type, dict[str, Drawing]] = {
-    Estimate: {"forest": _estimates},
-    Test: {"forest": _tests},
-    Comparison: {"forest": _differences},
-    NullTest: {"null": distributions.nulls},
-    GroupComparison: {
-        "groups": distributions.comparison,
-        "areas": distributions.groups,
-        "forest": _contrasts,
-    },
-    Contrast: {"forest": _contrasts},
-}
-"""The same for types that are drawn alike alone, in a list and in a Table."""
-
-
-def _styles(result: Any) -> tuple[Any, dict[str, Drawing]]:
+def _styles(result: Any) -> tuple[Any, Mapping[str, Drawing]]:
     """What to draw, and the ways to draw it."""
-    for kind, styles in _WHOLE.items():
-        if isinstance(result, kind):
-            return result, styles
-    items = list(result) if isinstance(result, Table | list | tuple) else [result]
-    if isinstance(result, Table) and not items:
-        raise InputError(_EMPTY)
-    for kind, styles in _ITEMS.items():
-        if items and all(isinstance(item, kind) for item in items):
-            return items, styles
+    if (own := _plots_of(result)) and not own.in_lists:
+        return result, own.styles
+    items = list(result) if isinstance(result, list | tuple) else items_of(result)
+    if items and (own := _plots_of(*items)) and own.in_lists:
+        return items, own.styles
     named = result if holds_several(result) else dict(enumerate(items, 1))
     if named and all(isinstance(x, Network) for x in named.values()):
         return named, {"sizes": distributions.sizes}
-    parts = [x for one in named.values() for x in _items(one)]
-    if parts and any(all(isinstance(x, kind) for x in parts) for kind in (Estimate, NullTest)):
-        return named, {"forest": _by_network}
+    parts = [x for one in named.values() for x in items_of(one)]
+    if isinstance(result, Table | ByNetwork) and not parts:
+        raise InputError(_EMPTY)
+    for each in (named.values(), parts) if parts else ():
+        if (own := _plots_of(*each)) and own.by_network:
+            return named, {"forest": own.by_network}
+    if isinstance(result, ByNetwork):
+        raise InputError("These results are drawn one at a time: pick a network by its name.")
     raise InputError(
         f"There is no plot for this {type(result).__name__}. Give a result, a Network, or a list "
         "or dict of estimates. For a matrix or a graph, give edgewise.Network(data)."
@@ -335,6 +212,11 @@ def save_plot(
 
     The name's ending sets the format, such as .svg, .pdf or .png (300 dots an inch). Text in SVG
     and PDF stays text. ``options`` are those of `plot`.
+
+    Returns
+    -------
+    None
+        The picture is at ``path``.
 
     Examples
     --------

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from edgewise.inference.exchangeability import ExchangeabilityTest
+from edgewise.inference.dependence.exchangeability import ExchangeabilityTest
 from edgewise.inference.groups.results import GroupComparison
 from edgewise.inference.nulls import NullTest
 from edgewise.network import Network
-from edgewise.report.plots import differences
+from edgewise.report.plots import differences, forests
 from edgewise.report.plots import lettering as words
 from edgewise.report.plots.canvas import BLUE, GREY, INK, RED, SKY, Canvas, mark_of
 from edgewise.report.plots.forests import chosen, scale_for, set_scale
 from edgewise.report.plots.lettering import PLAIN, SMALL
+from edgewise.results import Row, items_of
 from edgewise.text import counted
 
 if TYPE_CHECKING:
@@ -156,3 +157,24 @@ def sizes(canvas: Canvas, nets: Mapping[str, Network]) -> None:
     ax.set(yscale="log" if log else "linear", ylim=(low, high), xlabel="Nodes", ylabel="Links")
     words.number_ticks(ax.yaxis, 5, whole=True)
     ax.set_title(counted(len(nets), "network"), loc="left", color=GREY, **SMALL)
+
+
+def effect_sizes(
+    canvas: Canvas, found: Mapping[str, Any], *, terms: Any = None, groups: Any = None
+) -> None:
+    """Each network's distance from its null."""
+    tests = [x for one in found.values() for x in items_of(one)]
+    terms = terms or list({x.term: x for x in tests if np.isfinite(x.effect_size)}) or None
+    caption = "Effect size\nBars: 95% of null draws"
+    forests.forest(
+        canvas, found, lambda x: list(map(_against_null, items_of(x))), caption, terms, groups
+    )
+
+
+def _against_null(test: NullTest) -> Row:
+    """The effect size, and the middle of the null draws on the same scale."""
+    low = high = None
+    if np.isfinite(test.effect_size) and test.null_sd > 0:
+        middle = np.quantile(test.draws[np.isfinite(test.draws)], [0.025, 0.975])
+        low, high = (middle - test.null_mean) / test.null_sd
+    return {"term": test.term, "estimate": test.effect_size, "conf_low": low, "conf_high": high}

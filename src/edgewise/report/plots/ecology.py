@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError
-from edgewise.indices.nodes import CONNECTOR_C, HUB_Z
+from edgewise.inference.ecology.completeness import Completeness
 from edgewise.inference.ecology.modules import Modules
 from edgewise.inference.ecology.nodes import Nodes
+from edgewise.inference.ecology.rarefaction import Rarefaction
 from edgewise.inference.ecology.turnover import Turnover
-from edgewise.inference.effort.completeness import Completeness
-from edgewise.inference.effort.thinning import Rarefaction
+from edgewise.measures.nodes import CONNECTOR_C, HUB_Z
 from edgewise.report.plots import forests, matrices
 from edgewise.report.plots import lettering as words
 from edgewise.report.plots.appearance import PLAINLY, Appearance
@@ -118,3 +118,20 @@ def roles(canvas: Canvas, found: Nodes, *, italic: bool | str = False) -> None:
         place = 1.04, (rank + 1) / (len(named) + 0.5)
         style = {"textcoords": "axes fraction", "va": "center", "arrowprops": leader, **words.SMALL}
         ax.annotate(name, (c[k], z[k]), place, **style, **Appearance(italic).slant(int(sides[k])))
+
+
+def seen_by_network(
+    canvas: Canvas, found: Mapping[str, Completeness], *, terms: Any = None, groups: Any = None
+) -> None:
+    """The shares that were seen, with a line for each network."""
+    caption = f"Share seen, {words.percent(next(iter(found.values())).level)} interval"
+    forests.forest(canvas, found, shares_seen, caption, terms, groups, shares=True)
+
+
+def turnover_by_pair(
+    canvas: Canvas, found: Mapping[str, Turnover], *, terms: Any = None, groups: Any = None
+) -> None:
+    """Each term, with a line for each pair of webs."""
+    caption = f"Estimate and\n{words.percent(next(iter(found.values())).level)} interval"
+    caption += "\nGrey: sampling alone" * any(np.isfinite(x.expected).any() for x in found.values())
+    forests.forest(canvas, found, Turnover.rows, caption, terms, groups, shares=True)

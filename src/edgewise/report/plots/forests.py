@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -119,7 +119,7 @@ def strips(
         if not np.isfinite(numbers[0, 0]):
             ax.set_xticks([])
             ax.spines["bottom"].set_visible(False)
-            reason = words.label((row.get("method") or "undefined").partition(", but ")[0])
+            reason = words.label(row.get("method") or "undefined")
             ax.text(0, 0, reason, color=GREY, va="center", in_layout=False, **SMALL)
             continue
         # With 0 on every axis, a bar's length shows its precision.
@@ -148,7 +148,8 @@ def _in_figures(row: Row) -> str:
 
 def forest(
     canvas: Canvas,
-    tables: Mapping[str, Sequence[Row]],
+    found: Mapping[str, Any],
+    rows_of: Callable[[Any], Sequence[Row]],
     caption: str,
     terms: Any,
     groups: Any,
@@ -156,8 +157,8 @@ def forest(
     shares: bool = False,
 ) -> None:
     """A panel for each statistic, with a line for each network. ``shares`` run from 0 to 1."""
-    names = list(tables)
-    labels = [""] * len(names) if groups is None else labels_of(groups, "groups", tables, names)
+    names, tables = list(found), {name: rows_of(x) for name, x in found.items()}
+    labels = [""] * len(names) if groups is None else labels_of(groups, "groups", found, names)
     order = sorted(range(len(names)), key=lambda k: labels[k])
     names, kinds = [names[k] for k in order], np.array([labels[k] for k in order])
     by_term = [{row["term"]: row for row in tables[name]} for name in names]

@@ -14,7 +14,7 @@ from edgewise.fit.blocks.clustering import Clustering
 from edgewise.fit.blocks.fit import BlockFit
 from edgewise.fit.dependence.transitions import TransitionFit
 from edgewise.fit.graphon.fit import GraphonFit
-from edgewise.inference.mixing import Mixing
+from edgewise.inference.attributes.mixing import Mixing
 from edgewise.inference.motifs import Positions
 from edgewise.network import Network
 from edgewise.report.plots import lettering as words

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from edgewise.errors import InputError
+from edgewise.budget import MOST_SECONDS, TooCostly
 from edgewise.network import Network
 from edgewise.text import counted, text_table
 from edgewise.ustats.algebra import expressions as ex
@@ -23,29 +23,15 @@ from edgewise.ustats.execute.costs import Cost, DenseCost, SizeProfile, SparseCo
 from edgewise.ustats.execute.dense import DenseExecutor
 from edgewise.ustats.execute.executor import Attributes, Executor
 from edgewise.ustats.execute.sparse import SparseExecutor
-from edgewise.ustats.execute.twins import TwinExecutor, Twins, class_sizes, find_twins, on_twins
 from edgewise.workers import one_blas_thread
 
-MOST_SECONDS = 600.0
 MOST_BYTES = 2**31
 SMALL_CELLS = 2**17
 """Up to this size a network is simply held dense, however it came."""
-_TWINS_WORTH, _THREADS_WORTH = 0.2, 0.005
+_THREADS_WORTH = 0.005
+MEND = "use a kernel with fewer nodes or cycles, or thin the network"
 _COMPILER_WORTH = 0.01
 """Compiled loops are used only where the work without them costs more seconds than this."""
-
-
-class TooCostly(InputError):
-    """The work would pass the limit on time or on memory."""
-
-
-def afford_draws(what: str, seconds: float, max_seconds: float) -> None:
-    """Refuse random draws that are forecast to pass the limit on time."""
-    if seconds > max_seconds:
-        raise TooCostly(
-            f"{what} would take about {float(f'{seconds:.2g}'):,g} s on one core; the limit is "
-            f"{max_seconds:g} s. Raise max_seconds (--max-seconds), or lower n (--n)."
-        )
 
 
 @dataclass(frozen=True)
@@ -56,8 +42,6 @@ class Plan:
     cost: Cost
     dense: bool
     compiled: bool
-    twins: Twins | None = None
-    """If given, the work is done on this smaller network."""
 
     @property
     def seconds(self) -> float:
@@ -87,12 +71,13 @@ class Plan:
         """Whether it is within the limits on time and memory."""
         return self.seconds <= max_seconds and self.bytes <= MOST_BYTES
 
-    def refusal(self, max_seconds: float) -> str:
-        """Why it is not affordable."""
-        return (
-            f"This would take {self.price()}; the limits are {max_seconds:g} s (max_seconds) and "
-            f"{MOST_BYTES / 1e6:,.0f} MB."
-        )
+    def check_memory(self, mend: str = MEND) -> None:
+        """Refuse it if its largest array is too large."""
+        if self.bytes > MOST_BYTES:
+            raise TooCostly(
+                f"This would take {self.price()}; the limit is {MOST_BYTES / 1e6:,.0f} MB. "
+                f"To mend that, {mend}."
+            )
 
     def threads(self) -> AbstractContextManager[None]:
         """Around the work. BLAS's idle threads spin, so they are kept only where BLAS dominates."""
@@ -104,14 +89,12 @@ class Plan:
     ) -> Executor:
         """An executor for ``net``, with the work that is best done in batches already done."""
         sizes, small = dict(self.cost.profile.sizes), self.cost.small
-        weights = loop_free(self.twins.merged if self.twins else net, dense=self.dense)
+        weights = loop_free(net, dense=self.dense)
         make = DenseExecutor if self.dense else SparseExecutor
         executor = make(weights, sizes, small, dtype, self.compiled)
         executor.attributes = attributes
-        if self.twins:
-            executor.known.update(class_sizes(self.twins, dtype))
         executor.prepare(self.nodes)
-        return TwinExecutor(executor, self.twins, dict(sizes_of(net))) if self.twins else executor
+        return executor
 
 
 def loop_free(net: Network, *, dense: bool) -> Any:
@@ -163,24 +146,13 @@ def _full_profile(net: Network) -> SizeProfile:
     return rough_profile(net)._replace(skews=tuple(by_side), wedges=wedges)
 
 
-def make_plan(net: Network, needs: Sequence[Assembly | Node], *, dense: bool = False) -> Plan:
-    """The cheapest way to compute ``needs``; ``dense`` insists on dense storage."""
-    plan = _plan_storage(net, tuple(needs), dense)
-    worth = _TWINS_WORTH + 2e-7 * net.weights.size + plan.cost.seconds_by.get("wedge counting", 0)
-    if dense or net.kind != "bipartite" or plan.is_affordable(worth):
-        return plan
-    tells_apart = any(ex.reads_weights(x) or ex.reads_attributes(x) for x in plan.nodes)
-    if tells_apart or not (twins := find_twins(net)):
-        return plan
-    merged = _plan_storage(twins.merged, tuple(map(on_twins, _needed(tuple(needs))[0])), False)
-    return min(plan, replace(merged, twins=twins), key=_cost_rank)
-
-
 def _cost_rank(plan: Plan) -> tuple[bool, float]:
     return plan.bytes > MOST_BYTES, plan.seconds + _COMPILER_WORTH * plan.compiled
 
 
-def _plan_storage(net: Network, needs: tuple[Assembly | Node, ...], dense: bool) -> Plan:
+def make_plan(net: Network, wanted: Sequence[Assembly | Node], *, dense: bool = False) -> Plan:
+    """The cheapest way to compute what is ``wanted``; ``dense`` insists on dense storage."""
+    needs = tuple(wanted)
     cells = math.prod(net.shape)
     stored_dense = not sparse.issparse(net.matrix)
     if dense or cells <= SMALL_CELLS:

@@ -1,1 +1,0 @@
-"""The upper tail of the degrees."""

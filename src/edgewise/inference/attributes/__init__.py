@@ -1,0 +1,1 @@
+"""How known attributes of the nodes go with their links."""

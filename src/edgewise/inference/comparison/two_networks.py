@@ -1,0 +1,234 @@
+"""Do two networks differ?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, overload
+
+import numpy as np
+
+from edgewise.analysis import ByNetwork, of_two, timed
+from edgewise.errors import ALTERNATIVES, InputError, check_choice, check_level
+from edgewise.inference.comparison.differences import (
+    Comparison,
+    Comparisons,
+    compared,
+    shared_terms,
+)
+from edgewise.inference.estimates import One, estimated, with_links
+from edgewise.inference.motifs import motifs_up_to
+from edgewise.intervals.estimates import Estimates, merged
+from edgewise.network import Network
+from edgewise.notes import Note, option
+from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
+from edgewise.resampling.effort import EFFORTS, CommonEffort
+from edgewise.resampling.leaving_out import units_for, with_question
+from edgewise.resampling.statistics import Statistics, Values, is_many
+from edgewise.resampling.units import Nodes
+from edgewise.ustats.named import named_statistics
+
+
+@overload
+def compare(a: Mapping[Any, Any], **options: Any) -> ByNetwork[Any]: ...
+@overload
+def compare(a: object, b: object, statistic: One, **options: Any) -> Comparison: ...
+@overload
+def compare(a: object, b: object, statistic: object = None, **options: Any) -> Comparisons: ...
+@of_two
+@timed
+def compare(
+    a: Any,
+    b: Any,
+    statistic: Any = None,
+    *,
+    over: str | None = None,
+    effort: str = "common",
+    kind: str | None = None,
+    level: float = 0.95,
+    method: str = "jackknife",
+    alternative: str = "two-sided",
+    adjust: str = "holm",
+    binary: bool = False,
+    order: Any = "independent",
+    rng: Seed = ANALYSIS_SEED,
+) -> Comparison | Comparisons:
+    """The difference a - b between two independent networks, of any sizes.
+
+    The interval is built from each network's own limits, so it keeps their skew. The p-value is the
+    level at which it just reaches 0.
+
+    Parameters
+    ----------
+    a, b
+        Two networks; a dict of them, for each pair, with no adjustment across pairs; or two results
+        that hold estimates, such as those of `mixing`, `fit_blocks`, `motifs` or `nodes`.
+    statistic
+        As in `estimate`; by default all those of `summary`. Values are matched by term. Several
+        also get p-values adjusted by ``adjust`` ("holm", "bh" or "none"), and one overall test.
+    effort
+        "common": networks with surveys, and bipartite tables of counts, are first brought to the
+        same effort, since nearly every statistic moves with it. "observed" takes them as they are.
+    alternative
+        "two-sided", or whether a is "greater" or "less". The interval is then one-sided too.
+
+    Returns
+    -------
+    Comparison or Comparisons
+        One has ``estimate``, ``conf_low``, ``conf_high``, ``p_value``, ``first`` and ``second``.
+        A table of them has an overall ``p_value`` and its ``drivers``.
+
+    References
+    ----------
+    Zou and Donner (2008), "Construction of confidence limits about effect measures: a general
+    approach".
+
+    Examples
+    --------
+    >>> import edgewise as ew
+    >>> even, uneven = (ew.BEDD(f2, 1.5).sample((40, 60), rng=1) for f2 in (1.0, 2.0))
+    >>> compare(uneven, even, "row_heterogeneity").conf_low > 0
+    True
+    """
+    check_choice("alternative", alternative, ALTERNATIVES)
+    check_choice("effort", effort, EFFORTS)
+    a, b = (getattr(x, "estimates", x) for x in (a, b))
+    if isinstance(a, Estimates) and isinstance(b, Estimates):
+        terms, notes = shared_terms(a, b)
+        if statistic is not None:
+            asked = list(statistic) if is_many(statistic) else [statistic]
+            terms, notes = [a[x].term for x in asked], []
+        return compared(a.picked(terms), b.picked(terms), alternative, adjust, notes)
+    nets, level, seed = _pair(a, b, kind), check_level(level), fixed_seed(rng)
+    asked = list(named_statistics(nets[0].kind)) if statistic is None else statistic
+    statistics = Statistics.of(asked, nets[0].kind, binary)
+    whole = partial(estimated, level=level, method=method, order=order, rng=seed)
+    common = None if effort == "observed" else CommonEffort.of(nets)
+    tables, notes = _estimates(nets, statistics, over, common, whole, seed)
+    if effort == "common" and not common and not all(x.is_binary and not x.n_surveys for x in nets):
+        why = "Compared as observed: a common effort needs surveys or a table of counts in both."
+        notes.append(Note("observed_effort", why))
+    (terms, unmatched), observed = shared_terms(*tables), None
+    if common:
+        each = (Values(statistics, net) for net in nets)
+        by_term = [dict(zip(x.terms, x.observed, strict=True)) for x in each]
+        observed = np.array([[x.get(term, np.nan) for term in terms] for x in by_term])
+    first, second = (with_question(x.picked(terms)) for x in tables)
+    found = compared(first, second, alternative, adjust, notes + unmatched, observed)
+    if is_many(asked) or terms != statistics.names:
+        return found
+    return replace(found[0], p_adjusted=None, notes=found.notes)
+
+
+def _estimates(
+    nets: Sequence[Network],
+    statistics: Statistics,
+    over: str | None,
+    common: CommonEffort | None,
+    whole: Callable[..., Estimates],
+    seed: int,
+) -> tuple[list[Estimates], list[Note]]:
+    """Each network's table, with each statistic over what both networks can answer for."""
+    overs: dict[str, list[int]] = {}
+    for at, item in enumerate(statistics.items):
+        by_node = any(isinstance(units_for(item, net, over), Nodes) for net in nets)
+        overs.setdefault("nodes" if by_node else "surveys", []).append(at)
+    parts, used = [], {}
+    for own, places in overs.items():
+        some = statistics.only(places)
+        estimates = partial(whole, statistics=some, over=own)
+        if common is None:
+            parts.append(list(map(estimates, nets)))
+        else:
+            tables, used[own] = common.estimates(some, own, estimates, seed)
+            parts.append(tables)
+    found = []
+    for each in zip(*parts, strict=True):
+        terms = [term for table in each for term in table.terms]
+        found.append(merged(each, _as_asked(terms, statistics.names)))
+    return found, _on_effort(common, used, nets) if common else []
+
+
+def _as_asked(terms: list[str], names: list[str]) -> Any:
+    """The order of the terms, if each is a statistic that was named."""
+    distinct = sorted(terms) == sorted(set(names))
+    return [terms.index(name) for name in names] if distinct and len(terms) == len(names) else None
+
+
+def _on_effort(
+    common: CommonEffort, used: dict[str, list[int]], nets: Sequence[Network]
+) -> list[Note]:
+    unit, least = common.unit, common.least
+    level = [f"{{least:# {unit}}}"] * ("surveys" in used or unit == "survey")
+    if unit == "visit" and "nodes" in used:
+        level.append("equal coverage ({used[0]:,} and {used[1]:# visit})")
+        level[-1] += " over nodes" * (len(level) > 1)
+    template = (
+        f"Compared at {', or '.join(level)}. The first has {{efforts[0]:# {unit}}} (coverage "
+        "{coverages[0]:.1%}) and the second {efforts[1]:,} ({coverages[1]:.1%}); {off} keeps all."
+    )
+    fields: dict[str, Any] = {
+        "efforts": tuple(common.efforts),
+        "coverages": tuple(common.coverages),
+        "unit": unit,
+    }
+    fields |= {
+        "least": least,
+        "used": tuple(used.get("nodes", ())),
+        "off": option("effort", "observed"),
+    }
+    notes = [Note("common_effort", template, **fields)]
+    if unit == "visit" and any(net.n_surveys for net in nets):
+        notes.append(Note("surveys_unused", "Only one network has surveys, so they were not used."))
+    return notes
+
+
+@overload
+def compare_motifs(a: Mapping[Any, Any], **options: Any) -> ByNetwork[Comparisons]: ...
+@overload
+def compare_motifs(a: object, b: object, max_nodes: int = 4, **options: Any) -> Comparisons: ...
+@of_two
+@timed
+def compare_motifs(
+    a: Any,
+    b: Any,
+    max_nodes: int = 4,
+    *,
+    effort: str = "common",
+    kind: str | None = None,
+    level: float = 0.95,
+    adjust: str = "holm",
+    order: Any = "independent",
+    rng: Seed = ANALYSIS_SEED,
+) -> Comparisons:
+    """Compare two motif profiles. It is `compare`, with every motif as a statistic.
+
+    The frequencies compared are shares of all submatrices, which do not depend on size. They do
+    depend on sampling: ``effort`` is as in `compare`. A dict gives each pair.
+
+    Returns
+    -------
+    Comparisons
+        A row for each motif, one overall ``p_value``, and the ``drivers`` of the difference.
+
+    Examples
+    --------
+    >>> import edgewise as ew
+    >>> sparse, dense = (ew.LatentBlockModel([[p]]).sample((30, 40), rng=1) for p in (0.2, 0.4))
+    >>> compare_motifs(sparse, dense).p_value < 0.001
+    True
+    """
+    first, second = (Network.from_parts(replace(x.parts(), notes=[])) for x in _pair(a, b, kind))
+    options = {"effort": effort, "level": level, "adjust": adjust, "order": order, "rng": rng}
+    return compare(first, second, motifs_up_to(first.kind, max_nodes), **options)
+
+
+def _pair(a: Any, b: Any, kind: str | None) -> tuple[Network, Network]:
+    first, second = with_links(a, kind), with_links(b, kind)
+    if first.kind != second.kind:
+        raise InputError(
+            f"The first network is {first.kind} and the second {second.kind}, so their statistics "
+            f"mean different things. If they are of one kind, say which with {option('kind')}."
+        )
+    return first, second

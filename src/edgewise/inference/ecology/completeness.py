@@ -1,0 +1,131 @@
+"""How much of a community the sampling has seen."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from edgewise.analysis import analysis
+from edgewise.budget import spend
+from edgewise.errors import InputError, check_level
+from edgewise.intervals.estimates import Estimates, merged
+from edgewise.intervals.limits import Intervals
+from edgewise.network import as_network
+from edgewise.notes import Note, option
+from edgewise.parallel import ANALYSIS_SEED, Seed
+from edgewise.resampling.effort import coverage, frequencies
+from edgewise.resampling.leaving_out import Replicates, table_of
+from edgewise.resampling.units import Observations, effort_of
+from edgewise.results import Row
+
+_SECONDS_A_RECORD = 3e-8
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Completeness(Estimates):
+    """Sample coverage, and the numbers of nodes and links that full sampling would show.
+
+    An item's ``count`` is the number seen, and the table's ``completeness`` is that over the
+    estimate. ``effort`` counts surveys or visits, as ``effort_unit`` says.
+    """
+
+    effort: int
+    effort_unit: str
+
+    def rows(self) -> list[Row]:
+        return [
+            x.rows()[0] | ({} if x.count is None else {"completeness": x.count / x.estimate})
+            for x in self
+        ]
+
+
+@analysis
+def completeness(
+    data: Any, *, kind: str | None = None, level: float = 0.95, rng: Seed = ANALYSIS_SEED
+) -> Completeness:
+    """Sample coverage, and Chao's estimates of the numbers of rows, columns and links.
+
+    Coverage is the share of all interactions that belong to a link already seen (Chao and Jost
+    2012). With surveys it counts a link once in each survey, and so is lower than from the counts.
+    The estimates are Chao2 from surveys, or else Chao1 from counts: the number seen plus
+    (n - 1) / n f1^2 / (2 f2), where f1 and f2 were seen once and twice in n surveys or visits.
+    They are lower bounds, with Chao's (1987) lognormal intervals.
+
+    Returns
+    -------
+    Completeness
+        The terms "coverage", "rows" and "columns" (or "nodes"), and "links".
+
+    References
+    ----------
+    Chao and Jost (2012), "Coverage-based rarefaction and extrapolation: standardizing samples by
+    completeness rather than size". Chao (1987), "Estimating the population size for
+    capture-recapture data with unequal catchability".
+
+    Examples
+    --------
+    >>> links = completeness([[5, 2, 1], [1, 1, 0]])["links"]
+    >>> links.count, round(links.estimate, 2)
+    (5, 9.05)
+    """
+    net, level = as_network(data, kind), check_level(level)
+    units = effort_of(net, "Completeness")
+    records, unit = units.records, units.effort_unit
+    if unit == "survey" and units.effort < 2:
+        raise InputError(
+            f"One survey cannot show what others would add. Leave out {option('survey')}."
+        )
+    spend(units.calls * (3e-5 + _SECONDS_A_RECORD * len(records)))
+    sides: dict[str, tuple[np.ndarray, ...]] = {"nodes": records.ends}
+    if net.kind == "bipartite":
+        sides = {"rows": (records.rows,), "columns": (records.columns,)}
+    sides["links"] = (records.links,)
+    seen = [frequencies(units, records.weights, *owners) for owners in sides.values()]
+    richness = Estimates(
+        list(sides),
+        Intervals.joined([_chao(x, units.effort if unit == "survey" else x.sum()) for x in seen]),
+        ["Chao2" if unit == "survey" else "Chao1"] * len(sides),
+        level,
+        _counts=list(map(np.count_nonzero, seen)),
+    )
+    template = f"From {{effort:# {unit}}}. The estimates are lower bounds."
+    notes = [Note("effort", template, effort=units.effort, unit=unit)]
+    if unit == "visit":
+        said = "They take visits as independent; bursts make sampling look more complete."
+        notes.append(Note("bursts", said))
+    found = merged([_coverage(units, level), richness])
+    return found.extended(Completeness, notes=tuple(notes), effort=units.effort, effort_unit=unit)
+
+
+def _coverage(units: Observations, level: float) -> Estimates:
+    sides = []
+    for side in units.sides:
+        each = (units.weights(side, at) for at in range(len(side.masks)))
+        sides.append(
+            Replicates(np.array([[coverage(units, x, 1 - side.share)] for x in each]), side)
+        )
+    found = np.array([coverage(units)])
+    return table_of(["coverage"], found, sides, (0.0, 1.0), units, level, ["it needs two visits"])
+
+
+def _chao(frequencies: np.ndarray, n: float) -> Intervals:
+    """The estimate from how often each thing was seen, in ``n`` surveys or visits."""
+    seen, f1, f2 = (int(np.sum(x)) for x in (frequencies > 0, frequencies == 1, frequencies == 2))
+    k = (n - 1) / n
+    if f2:
+        unseen, ratio = k * f1**2 / (2 * f2), f1 / f2
+        variance = f2 * (k * ratio**2 / 2 + k**2 * ratio**3 + k**2 * ratio**4 / 4)
+    else:
+        unseen = k * f1 * (f1 - 1) / 2
+        variance = unseen + k**2 * f1 * ((2 * f1 - 1) ** 2 - f1**3 / (seen + unseen)) / 4
+    value = np.array([seen + unseen], float)
+    if unseen:
+        spread = math.sqrt(math.log1p(variance / unseen**2))
+        return Intervals(value, math.sqrt(variance), spread, spread, scale_low=seen, knee=math.inf)
+    missed = np.exp(-frequencies[frequencies > 0].astype(float))  # each one's chance of that
+    variance, stretch = float(missed @ (1 - missed)), 1 / (1 - missed.mean())
+    above = stretch * math.sqrt(variance) + seen * (stretch - 1) / 2
+    return Intervals(value, math.sqrt(variance), 0.0, above, least=seen)

@@ -1,0 +1,94 @@
+"""Would more sampling change a statistic?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from edgewise.analysis import analysis, timed
+from edgewise.errors import InputError, check_count, check_level
+from edgewise.intervals.estimates import Estimates
+from edgewise.network import as_network
+from edgewise.notes import Note, coded
+from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
+from edgewise.resampling.effort import Subsamples, thinnings
+from edgewise.resampling.leaving_out import estimates_of
+from edgewise.resampling.statistics import Statistics
+from edgewise.resampling.units import effort_of
+from edgewise.results import Result, Row
+
+_POINTS = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Rarefaction(Result):
+    """Statistics against effort."""
+
+    efforts: tuple[int, ...]
+    effort_unit: str
+    tables: tuple[Estimates, ...]
+    """The estimates at each effort."""
+    notes: tuple[Note, ...]
+
+    def rows(self) -> list[Row]:
+        return [
+            {"term": term, "effort": effort} | found[term].rows()[0]
+            for term in self.tables[0].terms
+            for effort, found in zip(self.efforts, self.tables, strict=True)
+        ]
+
+
+@analysis
+@timed
+def rarefy(
+    data: Any,
+    statistic: Any = "links",
+    efforts: Sequence[int] | None = None,
+    *,
+    kind: str | None = None,
+    level: float = 0.95,
+    binary: bool = False,
+    rng: Seed = ANALYSIS_SEED,
+) -> Rarefaction:
+    """Any statistic against effort: its mean over subsamples, with an interval at each effort.
+
+    Whole surveys are drawn if the network has any, and otherwise single visits. A curve that is
+    still moving at the full effort belongs to a statistic that more sampling would change.
+
+    Parameters
+    ----------
+    efforts
+        Numbers of surveys or visits, up to the network's own. By default ten, evenly spread.
+
+    Returns
+    -------
+    Rarefaction
+        Its ``tables`` have the estimates at each of its ``efforts``.
+
+    References
+    ----------
+    Gotelli and Colwell (2001), "Quantifying biodiversity: procedures and pitfalls in the
+    measurement and comparison of species richness".
+
+    Examples
+    --------
+    >>> rarefy([[5, 2, 1], [1, 1, 0]], "links", [1, 10]).to_frame()["estimate"].tolist()
+    [1.0, 5.0]
+    """
+    net, level = as_network(data, kind), check_level(level)
+    units, statistics = effort_of(net, "Rarefaction"), Statistics.of(statistic, net.kind, binary)
+    most, unit = units.effort, units.effort_unit
+    if efforts is None:
+        efforts = [-(-most * step // _POINTS) for step in range(1, _POINTS + 1)]
+    steps = sorted({check_count("An effort", x) for x in np.ravel(efforts).tolist()})
+    if not steps or steps[-1] > most:
+        raise InputError(f"Give efforts from 1 to {most:,}, the network's number of {unit}s.")
+    statistics.spend(lambda own: len(steps) * thinnings(units) * own.seconds(net))
+    whole = estimates_of(net, statistics, "surveys", level)
+    subsamples = Subsamples(units, statistics, fixed_seed(rng))
+    tables = tuple(subsamples.estimates(step, whole) for step in steps)
+    note = Note("effort_unit", "Effort is in {unit}s.", unit=unit)
+    return Rarefaction(tuple(steps), unit, tables, (note, *coded(whole.notes, "question")))

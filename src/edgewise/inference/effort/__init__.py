@@ -1,1 +1,0 @@
-"""Sampling effort: leaving data out, thinning it, and how complete it is."""

@@ -1,0 +1,244 @@
+"""The indices by kind of network and name. To add one, add an entry here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from edgewise.measures import bipartite, modules, nodes, one_mode, specialisation
+from edgewise.models.nulls.fixed_margins import stripped
+from edgewise.network import Network
+
+
+def _linear(per_link: float) -> Callable[[Network], float]:
+    """A forecast for an index whose work grows with the links, and with a dense table's cells."""
+    return lambda net: 3e-5 + per_link * net.n_links + 1e-9 * net.weights.size
+
+
+_ONE_SWEEP = _linear(2e-8)
+
+
+@dataclass(frozen=True)
+class Index:
+    """A function of a network, which raises `Undefined` where it has no meaning."""
+
+    function: Callable[[Network], Any]
+    range: tuple[float, float]
+    weighted: bool
+    """Whether it reads weights, rather than only which links are there."""
+    meaning: str
+    seconds: Callable[[Network], float] = _ONE_SWEEP
+    """A rough forecast of one evaluation on one core."""
+    update: Callable[[Network], Callable[[np.ndarray, Network], float]] | None = None
+    """From a network to a quicker function of some of its nodes and a part of it on them."""
+    as_density: Callable[[Network], tuple[Network, float]] | None = None
+    """If it is a density under another name: of which network, and times what."""
+    label: str = ""
+    """The field's word for it, where its name is not that."""
+    per_node: bool = False
+    """Whether it gives a number for each node, rather than one in all."""
+    most: Callable[[Network], Any] | None = None
+    """The upper end of its range, where the network's size sets that."""
+
+    def bounds(self, net: Network) -> tuple[float, Any]:
+        """Its range on networks of this size."""
+        return self.range[0], self.range[1] if self.most is None else self.most(net)
+
+
+def _h2_seconds(net: Network) -> float:
+    m, n = net.shape
+    return 2e-4 + 1.5e-6 * (m + n) + 5e-7 * min(m * n, abs(net.total_weight), 4 * net.n_links)
+
+
+def _all_pairs(net: Network) -> tuple[Network, float]:
+    pairs = net.shape[0] * (net.shape[1] - (net.kind != "bipartite"))
+    return stripped(net, binary=True), pairs / (2 if net.kind == "undirected" else 1)
+
+
+def _linked_nodes(net: Network) -> tuple[Network, float]:
+    return Network(stripped(net, binary=True), drop_empty=True), 1.0
+
+
+def _partners(net: Network) -> Any:
+    """How many partners each node could have."""
+    if net.kind == "bipartite":
+        return np.repeat(net.shape[::-1], net.shape)
+    return (net.shape[0] - 1) * (2 if net.kind == "directed" else 1)
+
+
+_SHARE, _PERCENT = (0.0, 1.0), (0.0, 100.0)
+_LINKS = Index(
+    one_mode.links,
+    (0.0, inf),
+    False,
+    "the number of linked pairs",
+    _linear(0),
+    as_density=_all_pairs,
+)
+_MODULARITY = Index(
+    modules.modularity,
+    _SHARE,
+    True,
+    "how much more weight stays within modules than chance would give",
+    modules.search_seconds,
+    modules.modularity_near,
+)
+
+
+def _by_name(*indices: Index) -> dict[str, Index]:
+    return {index.function.__name__: index for index in indices}
+
+
+_BIPARTITE = _by_name(
+    _LINKS,
+    Index(
+        bipartite.connectance,
+        _SHARE,
+        False,
+        "the share of possible links that are there",
+        as_density=_linked_nodes,
+    ),
+    Index(
+        bipartite.nodf,
+        _PERCENT,
+        False,
+        "how far specialists use the partners of generalists",
+        _linear(3e-7),
+        label="nestedness",
+    ),
+    Index(
+        bipartite.weighted_nodf,
+        _PERCENT,
+        True,
+        "nestedness, where specialists must also use those partners less",
+        _linear(1.5e-6),
+    ),
+    Index(
+        specialisation.h2,
+        _SHARE,
+        True,
+        "how far partners are chosen, not met by abundance",
+        _h2_seconds,
+        label="specialisation",
+    ),
+    Index(bipartite.interaction_diversity, (0.0, inf), True, "Shannon's diversity of the links"),
+    Index(bipartite.interaction_evenness, _SHARE, True, "how evenly weight spreads over all pairs"),
+    Index(bipartite.generality, (1.0, inf), True, "the effective number of rows for each column"),
+    Index(bipartite.vulnerability, (1.0, inf), True, "the effective number of columns for a row"),
+    Index(bipartite.linkage_density, (1.0, inf), True, "the effective number of partners"),
+    Index(bipartite.row_overlap, _SHARE, True, "how alike rows are in partners", _linear(4e-7)),
+    Index(
+        bipartite.column_overlap, _SHARE, True, "how alike columns are in partners", _linear(4e-7)
+    ),
+    Index(bipartite.row_robustness, (0.5, 1.0), False, "how well rows survive loss of columns"),
+    Index(bipartite.column_robustness, (0.5, 1.0), False, "how well columns survive loss of rows"),
+    _MODULARITY,
+)
+
+_ONE_MODE = _by_name(
+    _LINKS,
+    Index(one_mode.assortativity, (-1.0, 1.0), False, "how far hubs link to other hubs"),
+    Index(
+        one_mode.clustering,
+        _SHARE,
+        False,
+        "how often two partners of a node are linked",
+        one_mode.clustering_seconds,
+    ),
+    Index(
+        one_mode.weighted_clustering,
+        _SHARE,
+        True,
+        "clustering, with each triangle worth its weights",
+        one_mode.clustering_seconds,
+    ),
+    Index(
+        one_mode.efficiency,
+        _SHARE,
+        False,
+        "how close nodes are: the mean of one over their distance",
+        one_mode.paths_seconds,
+    ),
+    Index(
+        one_mode.path_length,
+        (1.0, inf),
+        False,
+        "the mean number of steps between nodes that a path joins",
+        one_mode.paths_seconds,
+    ),
+    _MODULARITY,
+)
+
+INDICES: dict[str, dict[str, Index]] = {
+    "bipartite": _BIPARTITE,
+    "undirected": _ONE_MODE,
+    "directed": _ONE_MODE,
+}
+
+
+_of_nodes = partial(Index, per_node=True)
+NODE_INDICES = _by_name(
+    _of_nodes(nodes.degree, (0.0, inf), False, "the number of a node's links", most=_partners),
+    _of_nodes(nodes.normalised_degree, _SHARE, False, "the degree, over the most that it could be"),
+    _of_nodes(nodes.total, (0.0, inf), True, "the sum of the weights of a node's links"),
+    _of_nodes(
+        nodes.species_strength, (0.0, inf), True, "the sum of its shares of its partners' totals"
+    ),
+    _of_nodes(
+        specialisation.d_prime,
+        _SHARE,
+        True,
+        "specialisation, from 0 (takes partners as they come) to 1",
+        _h2_seconds,
+    ),
+    _of_nodes(
+        nodes.paired_difference, _SHARE, True, "from 0 (uses all partners alike) to 1 (only one)"
+    ),
+    _of_nodes(
+        nodes.effective_partners,
+        (1.0, inf),
+        True,
+        "how many equally used partners are as diverse",
+        most=_partners,
+    ),
+    _of_nodes(
+        one_mode.local_clustering,
+        _SHARE,
+        False,
+        "how often two of the node's partners are linked",
+        one_mode.clustering_seconds,
+    ),
+    _of_nodes(
+        nodes.betweenness,
+        _SHARE,
+        False,
+        "the share of shortest paths that pass through it",
+        nodes.paths_seconds,
+    ),
+    _of_nodes(
+        nodes.closeness,
+        _SHARE,
+        False,
+        "the mean of one over its distance to the others",
+        nodes.paths_seconds,
+    ),
+    _of_nodes(
+        nodes.participation,
+        _SHARE,
+        True,
+        "how evenly its links spread over the modules, from 0 to 1",
+        modules.search_seconds,
+    ),
+    _of_nodes(
+        nodes.within_module_degree,
+        (-inf, inf),
+        True,
+        "its links within its module, in standard deviations above the mean there",
+        modules.search_seconds,
+    ),
+)
