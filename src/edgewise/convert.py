@@ -51,6 +51,7 @@ class Parts:
     surveys: Surveys | None = None
     side_names: tuple[str, str] = ("", "")
     """The headings over the names of the rows and of the columns, where there were any."""
+    counts: str = "bursts"
 
     def names(self, axis: int) -> list[str]:
         """The names of the rows or the columns, as text. Nodes with none count from 0."""

@@ -51,8 +51,8 @@ class Network:
     symmetrise
         "mean", "sum" or "max": make one undirected link of the two directions of each pair.
     **options
-        As in ``read``: ``exclude``, ``transpose``, ``drop_empty``, ``side_names`` and ``nodes``
-        (a data frame); for a table also ``rows``, ``columns``, ``weight``, ``survey``,
+        As in ``read``: ``exclude``, ``transpose``, ``drop_empty``, ``side_names``, ``counts`` and
+        ``nodes`` (a data frame); for a table also ``rows``, ``columns``, ``weight``, ``survey``,
         ``layout``, ``keep`` and ``missing``.
 
     Examples
@@ -68,6 +68,8 @@ class Network:
     surveys: Surveys | None
     side_names: tuple[str, str]
     """What the table calls its rows and columns, such as ("plant", "insect"); "" if it does not."""
+    counts: str
+    """Whether counts may have come in "bursts", or were declared "independent"."""
     _names: tuple[Any, Any]
     _attributes: dict[str, np.ndarray]
 
@@ -197,6 +199,7 @@ class Network:
             notes=tuple(map(_as_note, parts.notes)),
             surveys=parts.surveys,
             side_names=parts.side_names if two_mode else ("", ""),
+            counts=parts.counts,
             _names=names,
             _attributes=attributes,
         )
@@ -216,6 +219,7 @@ class Network:
             notes,
             self.surveys,
             self.side_names,
+            self.counts,
         )
 
     @property

@@ -38,6 +38,7 @@ def read(
     columns: str | int | None = None,
     weight: str | int | None = None,
     survey: str | int | None = None,
+    counts: str | None = None,
     sheet: str | int | None = None,
     axis: str | None = None,
     relation: str | int | None = None,
@@ -78,6 +79,9 @@ def read(
     survey
         The column that says on which day or transect each record was made, for intervals over
         surveys. "date+transect" joins two.
+    counts
+        "independent" declares each count an observation of its own, as R's null models assume. By
+        default counts may have come in "bursts". Surveys take precedence over either.
     sheet, range
         The sheet, array, R object or file of an archive; and the cells to read, such as "B2:K20".
     axis

@@ -27,8 +27,8 @@ def write(
 ) -> None:
     """Write an edge list, Matrix Market or GraphML, whole or not at all.
 
-    ``read`` gives back the kind, the nodes in order, their names, the weights and the side names.
-    Only GraphML holds node attributes, and only an edge list holds surveys.
+    ``read`` gives back the kind, the nodes in order, their names, the weights, the side names and
+    ``counts``. Only GraphML holds node attributes, and only an edge list holds surveys.
 
     Parameters
     ----------

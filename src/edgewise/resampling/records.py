@@ -105,7 +105,7 @@ class Records:
         matrix = self._matrix(places[i[seen]], places[j[seen]] - m * two_mode, weights[seen], shape)
         names = self._names[0][nodes[:first]], self._names[1][nodes[self.first_column :]]
         attributes = {name: values[nodes] for name, values in self.net.attributes.items()}
-        parts = Parts(matrix, self.net.kind, *names, attributes)
+        parts = Parts(matrix, self.net.kind, *names, attributes, counts=self.net.counts)
         return Part(Network.from_parts(parts), np.flatnonzero(nodes))
 
     @cached_property

@@ -32,6 +32,7 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
         if parts.kind != "bipartite":
             raise InputError(f"{named('side_names')} is for two sides, and this is {parts.kind}.")
         parts.side_names = options.side_names
+    parts.counts = options.counts or parts.counts
     if options.transpose:
         parts = _transposed(parts)
     if options.threshold is not None or options.density is not None:

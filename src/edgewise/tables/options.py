@@ -12,6 +12,7 @@ KINDS = ("bipartite", "undirected", "directed")
 _CHOICES = {
     "kind": KINDS,
     "symmetrise": ("mean", "sum", "max"),
+    "counts": ("bursts", "independent"),
     "missing": ("zero",),
     "layout": ("matrix", "edges", "lists"),
     "decimal": (".", ","),
@@ -32,6 +33,8 @@ class TableOptions:
     """The column or edge attribute that holds the weights; 'none' counts the records."""
     survey: str | None = None
     """The column that says on which day or transect each record was made; or 'date+transect'."""
+    counts: str | None = None
+    """'independent' if each count is an observation of its own; by default they may be 'bursts'."""
     layout: str | None = None
     """'matrix', 'edges' for one link a line, or 'lists' for a node and then its partners."""
     nodes: str | None = None
