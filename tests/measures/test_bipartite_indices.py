@@ -19,6 +19,9 @@ IN_R = {
     "generality": "generality.HL",
     "vulnerability": "vulnerability.LL",
     "linkage_density": "linkage density",
+    "links_per_node": "links per species",
+    "weighted_connectance": "weighted connectance",
+    "asymmetry": "web asymmetry",
     "row_overlap": "niche.overlap.LL",
     "column_overlap": "niche.overlap.HL",
 }

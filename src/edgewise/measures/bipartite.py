@@ -14,6 +14,26 @@ _BLOCK_CELLS = 2**22
 _STEP = 0.25  # of the quadrature in `_overlap`, which is then right to about 1e-13
 
 
+def rows(net: Network) -> float:
+    """The number of rows that have a link, such as the plant species that were visited."""
+    return float(len(sides(net)[0]))
+
+
+def columns(net: Network) -> float:
+    """The number of columns that have a link."""
+    return float(len(sides(net)[1]))
+
+
+def links_per_node(net: Network) -> float:
+    """Links / (rows + columns), which ecologists call links per species. From 0.5 up."""
+    return len(sides(net)[0].node) / (rows(net) + columns(net))
+
+
+def asymmetry(net: Network) -> float:
+    """(columns - rows) / (columns + rows) (Bluethgen and others 2007). From -1 to 1."""
+    return (columns(net) - rows(net)) / (columns(net) + rows(net))
+
+
 def connectance(net: Network) -> float:
     """The share of possible links that are there: links / (rows x columns). From 0 to 1.
 
@@ -113,6 +133,11 @@ def vulnerability(net: Network) -> float:
 def linkage_density(net: Network) -> float:
     """The mean of `generality` and `vulnerability` (Bersier and others 2002). From 1 up."""
     return (generality(net) + vulnerability(net)) / 2
+
+
+def weighted_connectance(net: Network) -> float:
+    """`linkage_density` / (rows + columns) (Bersier and others 2002). From 0 to 0.5."""
+    return linkage_density(net) / (rows(net) + columns(net))
 
 
 def _mean_partners(side: Side) -> float:

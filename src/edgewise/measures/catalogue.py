@@ -95,7 +95,11 @@ def _by_name(*indices: Index) -> dict[str, Index]:
 
 
 _BIPARTITE = _by_name(
+    Index(bipartite.rows, (0.0, inf), False, "the number of rows that have a link"),
+    Index(bipartite.columns, (0.0, inf), False, "the number of columns that have a link"),
+    Index(bipartite.asymmetry, (-1.0, 1.0), False, "how far columns outnumber rows"),
     _LINKS,
+    Index(bipartite.links_per_node, (0.5, inf), False, "the number of links for each node"),
     Index(
         bipartite.connectance,
         _SHARE,
@@ -131,6 +135,7 @@ _BIPARTITE = _by_name(
     Index(bipartite.generality, (1.0, inf), True, "the effective number of rows for each column"),
     Index(bipartite.vulnerability, (1.0, inf), True, "the effective number of columns for a row"),
     Index(bipartite.linkage_density, (1.0, inf), True, "the effective number of partners"),
+    Index(bipartite.weighted_connectance, (0.0, 0.5), True, "linkage density over all nodes"),
     Index(bipartite.row_overlap, _SHARE, True, "how alike rows are in partners", _linear(4e-7)),
     Index(
         bipartite.column_overlap, _SHARE, True, "how alike columns are in partners", _linear(4e-7)
