@@ -1,11 +1,12 @@
 """Intervals for indices, and comparisons at a common effort.
 
-python studies/surveys.py [coverage | sites | effort | connectance] [--runs N]
+python studies/surveys.py [coverage | effort | connectance] [--runs N]
 
-`sites` and `connectance` read ../shared/data; the others simulate.
+`connectance` reads ../shared/data; the others simulate.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,9 @@ import edgewise as ew
 from edgewise.inference.p_values import monte_carlo_p
 from edgewise.measures.catalogue import INDICES
 from edgewise.models.nulls.connectance import fixed_connectance
-from edgewise.parallel import chunked_map, repeat
+from edgewise.parallel import repeat
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
-RECORDS = DATA / "surveys/pollination_records.csv.gz"
-NAMES = list(INDICES["bipartite"])
-VALUES = Measures.of(NAMES, "bipartite")
 
 
 def table(header, rows):
@@ -35,16 +33,17 @@ def community(shape, rng, sigma=1.0):
     return 2 * np.outer(rows, columns) * np.exp(-((gaps / 0.35) ** 2))
 
 
-def surveyed(rates, days, rng, weather=0.4):
+def surveyed(rates, days, rng, weather=0.4, dated=True):
     """Each day has its weather, and an effect on each species. A burst has 2.5 visits."""
     m, n = rates.shape
     for size, sigma in (((days, 1, 1), weather), ((days, m, 1), 0.5), ((days, 1, n), 0.5)):
         rates = rates * rng.lognormal(-(sigma**2) / 2, sigma, size)
     bursts = rng.poisson(rates)
     counts = bursts + rng.negative_binomial(np.maximum(bursts, 1), 0.4) * (bursts > 0)
-    return ew.Network.from_surveys(
-        list(counts[:, counts.any((0, 2))][..., counts.any((0, 1))]), "bipartite"
-    )
+    counts = counts[:, counts.any((0, 2))][..., counts.any((0, 1))]
+    if dated:
+        return ew.Network.from_surveys(list(counts), "bipartite")
+    return ew.Network(counts.sum(axis=0), "bipartite")
 
 
 def graph(n, sigma, rng):
@@ -55,45 +54,31 @@ def graph(n, sigma, rng):
     return ew.Network(upper + upper.T, "undirected")
 
 
-def bootstrap(net, rng, draws=100):
-    """The indices on resamples of the visits, as if those were independent."""
-    counts = net.to_numpy()
-    again = rng.multinomial(counts.sum(), counts.ravel() / counts.sum(), draws)
-    return np.array([VALUES(ew.Network(x.reshape(counts.shape), "bipartite")) for x in again])
+def values_of(net):
+    """The indices that `ew.indices` gives, without their intervals."""
+    return np.array([x.function(net) for x in INDICES[net.kind].values()])
 
 
 def calibration(label, draw, over, runs, rng):
     def one(stream):
-        net = draw(stream)
-        found = ew.indices(net, over).to_frame()[["estimate", "conf_low", "conf_high"]].to_numpy().T
-        usual = (
-            np.nanpercentile(bootstrap(net, stream, 40), [2.5, 97.5], axis=0)
-            if over == "surveys"
-            else found[1:] * np.nan
-        )
-        return np.vstack([found, usual])
+        found = ew.estimate(draw(stream), names, over=over)
+        return found.conf_low, found.conf_high
 
     names = list(INDICES[draw(rng).kind])
-    values = Measures.of(names, draw(rng).kind)
-    truth = np.array(repeat(lambda stream: values(draw(stream)), 3 * runs, rng))
-    _, low, high, usual_low, usual_high = np.swapaxes(repeat(one, runs, rng), 0, 1)
+    truth = np.array(repeat(lambda stream: values_of(draw(stream)), 5 * runs, rng))
+    low, high = np.swapaxes(repeat(one, runs, rng), 0, 1)
     mean, ideal = np.nanmean(truth, 0), np.ptp(np.nanpercentile(truth, [2.5, 97.5], axis=0), axis=0)
-    held = 100 * ((low <= mean) & (mean <= high)).sum(0) / np.isfinite(low).sum(0)
-    width = np.nanmedian(high - low, axis=0) / ideal
-    usual = (
-        f"{100 * ((usual_low <= mean) & (mean <= usual_high)).mean():.0f}"
-        if over == "surveys"
-        else ""
-    )
-    least, most = (
-        f"{held.min():.0f} ({names[held.argmin()]})",
-        f"{width.max():.2f} ({names[width.argmax()]})",
-    )
-    return label, over, f"{held.mean():.1f}", least, f"{width.mean():.2f}", most, usual
+    kept = np.flatnonzero((np.isfinite(low).mean(axis=0) > 0.5) & (ideal > 0))
+    held = 100 * ((low <= mean) & (mean <= high)).sum(0)[kept] / np.isfinite(low).sum(0)[kept]
+    width = np.nanmedian((high - low)[:, kept], axis=0) / ideal[kept]
+    least = f"{held.min():.0f} ({names[kept[held.argmin()]]})"
+    most = f"{width.max():.2f} ({names[kept[width.argmax()]]})"
+    over = "links" if over == "surveys" and not draw(rng).n_surveys else over
+    return label, over, f"{held.mean():.1f}", least, f"{width.mean():.2f}", most
 
 
 def coverage(runs, rng):
-    yield "Simulated", "Over", "Mean coverage", "Least", "Mean width", "Greatest", "Bootstrap"
+    yield "Simulated", "Over", "Mean coverage", "Least", "Mean width", "Greatest"
     for shape, days, bursts in [
         ((10, 20), 4, 100),
         ((10, 20), 12, 150),
@@ -103,7 +88,9 @@ def coverage(runs, rng):
         rates = community(shape, rng)
         rates *= bursts / days / rates.sum()
         label = f"{shape[0]} x {shape[1]}, {days} surveys"
-        yield calibration(label, lambda x, r=rates, d=days: surveyed(r, d, x), "surveys", runs, rng)
+        for dated in (True, False):
+            draw = partial(surveyed, rates, days, dated=dated)
+            yield calibration(label, draw, "surveys", runs, rng)
     for shape, sigma in [((10, 20), 1.0), ((25, 60), 1.0), ((25, 60), 0.4)]:
 
         def draw(x, shape=shape, sigma=sigma):
@@ -113,75 +100,6 @@ def coverage(runs, rng):
     for n, sigma in [(40, 0.7), (120, 0.7), (120, 0.2)]:
         label = f"{n} nodes, sigma {sigma}"
         yield calibration(label, lambda x, n=n, s=sigma: graph(n, s, x), "nodes", runs, rng)
-
-
-def days_of(net):
-    own = net.surveys
-    counts = np.zeros((net.n_surveys, *net.shape), int)
-    np.add.at(counts, (own.survey, own.rows, own.columns), own.weights)
-    return counts
-
-
-def web(days, dated):
-    days = days[:, days.any((0, 2))][..., days.any((0, 1))]
-    return (
-        ew.Network.from_surveys(list(days), "bipartite")
-        if dated
-        else ew.Network(days.sum(0), "bipartite")
-    )
-
-
-def split(days, ratio, rng):
-    """Take the days in order, ratio + 1 at a time, and deal one of each lot to the smaller web."""
-    lots = len(days) // (ratio + 1)
-    smaller = np.concatenate([rng.permutation(ratio + 1) == 0 for _ in range(lots)])
-    return days[: len(smaller)][smaller], days[: len(smaller)][~smaller]
-
-
-def p_values(job):
-    """For each index: ours, and that of the bootstrap of visits."""
-    halves, dated, seed = job
-    a, b = (web(x, dated) for x in halves)
-    ours = [x.p_value for x in ew.compare(a, b, NAMES, over="surveys")]
-    rng = np.random.default_rng(seed)
-    errors = np.hypot(*(np.nanstd(bootstrap(x, rng, 30), axis=0) for x in (a, b)))
-    with np.errstate(all="ignore"):
-        scores = np.abs(VALUES(a) - VALUES(b)) / errors
-    return ours, np.where(np.isfinite(scores), scores < 1.96, np.nan)
-
-
-def rejected(jobs):
-    found = np.array(chunked_map(p_values, jobs, python_bound=True)).swapaxes(0, 1)
-    return 100 * (found < 0.05).sum(axis=1) / np.isfinite(found).sum(axis=1), np.isfinite(
-        found[0]
-    ).any(axis=1).sum()
-
-
-def sites(runs, rng):
-    yield "Webs", "Dates", "Tests", "Mean", "Most", "Bootstrap, mean", "Bootstrap, most"
-    options = {"rows": "plant", "columns": "insect", "weight": "visits", "survey": "date"}
-    every = [days_of(x) for x in ew.read_many(RECORDS, "study+site", **options).values()]
-    for dated in (True, False):
-        cases = {}
-        for ratio, label in ((1, "One site, equal effort"), (3, "One site, threefold effort")):
-            enough = [x for x in every if len(x) >= (3 if dated else 1) * (ratio + 1)]
-            cases[label] = [split(enough[k % len(enough)], ratio, rng) for k in range(runs)]
-        pairs = (rng.choice(len(every), 2, replace=False) for _ in range(runs))
-        cases["Two sites, half of each"] = [[split(every[k], 1, rng)[0] for k in x] for x in pairs]
-        pairs = (rng.choice(len(every), 2, replace=False) for _ in range(runs))
-        cases["Two whole sites"] = [[every[k] for k in x] for x in pairs]
-        for label, halves in cases.items():
-            (ours, usual), tests = rejected([(x, dated, k) for k, x in enumerate(halves)])
-            most = f"{ours.max():.1f} ({NAMES[ours.argmax()]})"
-            yield (
-                label,
-                "with" if dated else "without",
-                tests,
-                f"{ours.mean():.1f}",
-                most,
-                f"{usual.mean():.0f}",
-                f"{usual.max():.0f}",
-            )
 
 
 def seen(counts):
@@ -250,7 +168,7 @@ def connectance(runs, rng):
 
 
 if __name__ == "__main__":
-    studies = {x.__name__: x for x in (coverage, sites, effort, connectance)}
+    studies = {x.__name__: x for x in (coverage, effort, connectance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", nargs="*", default=list(studies))
     parser.add_argument("--runs", type=int, default=200)

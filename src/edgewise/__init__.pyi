@@ -1,4 +1,5 @@
 from .analysis import ByNetwork as ByNetwork
+from .analysis import ByPair as ByPair
 from .errors import InputError as InputError
 from .fit.bedd import BEDDFit as BEDDFit
 from .fit.bedd import fit_bedd as fit_bedd
@@ -32,6 +33,7 @@ from .inference.ecology.nodes import nodes as nodes
 from .inference.ecology.rarefaction import Rarefaction as Rarefaction
 from .inference.ecology.rarefaction import rarefy as rarefy
 from .inference.ecology.turnover import Turnover as Turnover
+from .inference.ecology.turnover import Turnovers as Turnovers
 from .inference.ecology.turnover import turnover as turnover
 from .inference.estimates import estimate as estimate
 from .inference.estimates import indices as indices

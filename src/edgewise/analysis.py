@@ -93,6 +93,32 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
         return (*self.notes, *(Note("failed", "No result. {why}", why=x).about(k) for k, x in each))
 
 
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class ByPair(ByNetwork[R]):
+    """One analysis of each two of several networks. Index it by their two names, or by "a - b"."""
+
+    pairs: Mapping[str, tuple[str, str]]
+    """The two networks of each key."""
+
+    def __getitem__(self, name: Any) -> R:
+        return super().__getitem__(_pair_key(name) if isinstance(name, tuple) else name)
+
+    def rows(self) -> list[Row]:
+        return [
+            dict(zip(("network_a", "network_b"), self.pairs[key], strict=True)) | row
+            for key, result in self._results.items()
+            for row in result.rows()
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table as a pandas DataFrame, with a column for each network of a pair."""
+        return Result.to_frame(self)
+
+
+def _pair_key(pair: Iterable[Any]) -> str:
+    return " - ".join(f"({x})" if " - " in str(x) else str(x) for x in pair)
+
+
 def shared_notes(notes: Mapping[str, Iterable[Note]]) -> tuple[Note, ...]:
     """The notes of several networks: each once, with its owners' names unless all have it."""
     owners: dict[Note, list[str]] = {}
@@ -169,8 +195,10 @@ def analysis(function: Callable[Concatenate[Any, P], R]) -> Analysis[P, R]:
     return cast("Analysis[P, R]", with_workers(declared))
 
 
-def of_two(function: Callable[Concatenate[Any, Any, P], R]) -> Callable[..., Any]:
-    """The same for a function of two networks. A dict gives each pair, named "first - second"."""
+def of_two(
+    function: Callable[Concatenate[Any, Any, P], R], table: Callable[..., Any] = ByPair
+) -> Callable[..., Any]:
+    """The same for a function of two networks. A dict gives each pair, in a ``table``."""
 
     def two(args: Any, pair: Any, **options: Any) -> R:
         (a, first), (b, second) = (with_reading_notes(x, options.get("kind")) for x in pair)
@@ -186,11 +214,14 @@ def of_two(function: Callable[Concatenate[Any, Any, P], R]) -> Callable[..., Any
             return two(args, (a, b), **options)
         if not holds_several(a) or len(a) < 2:
             raise InputError("Give two networks, or a dict of two or more.")
-        pairs = {f"{x} - {y}": (a[x], a[y]) for x, y in combinations(a, 2)}
-        found = by_network(pairs, partial(two, args), None, **options)
-        return ByNetwork(dict(found.results), {**getattr(a, "failures", {}), **found.failures})
+        pairs = {_pair_key(x): x for x in combinations(a, 2)}
+        nets = {key: (a[x], a[y]) for key, (x, y) in pairs.items()}
+        found = by_network(nets, partial(two, args), None, **options)
+        failures = {**getattr(a, "failures", {}), **found.failures}
+        named = {key: (str(x), str(y)) for key, (x, y) in pairs.items()}
+        return table(dict(found.results), failures, dict(getattr(a, "metadata", {})), pairs=named)
 
-    return with_workers(_declare(each, "b", "Any", returns="ByNetwork"))
+    return with_workers(_declare(each, "b", "Any", returns="ByPair"))
 
 
 def with_reading_notes(data: Any, kind: str | None) -> tuple[Any, list[Note]]:

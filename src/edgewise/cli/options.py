@@ -104,7 +104,8 @@ Over = Annotated[
 Null = Annotated[
     str | None,
     Parameter(
-        help="Test against random networks that keep the 'degrees' (any weights are shuffled), the "
+        help="Test against random networks. 'auto' suits how the network was collected; 'surveys' "
+        "swaps records within each; the others keep the 'degrees' (any weights are shuffled), the "
         "'totals', the 'connectance', or the fitted 'bedd'."
     ),
 ]

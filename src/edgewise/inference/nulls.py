@@ -1,4 +1,4 @@
-"""Is there structure beyond the degrees? Tests of a statistic against a null model."""
+"""Is there more structure than chance would give? Tests of a statistic against a null model."""
 
 from __future__ import annotations
 
@@ -16,13 +16,16 @@ from edgewise.inference import p_values
 from edgewise.inference.estimates import One
 from edgewise.measures.catalogue import Index
 from edgewise.models.base import Model
-from edgewise.models.nulls.fixed_margins import is_counts, stripped
+from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network, as_network
-from edgewise.notes import Note
+from edgewise.notes import Note, option, without
 from edgewise.parallel import ANALYSIS_SEED, Seed, streams
-from edgewise.resampling.nulls import check_null, null_of, prepared
+from edgewise.resampling.nulls import Draws, Null, check_null, null_of, prepared
 from edgewise.resampling.statistics import Statistics, Values, is_many, is_own
+from edgewise.resampling.units import has_effort
 from edgewise.results import Listed, Result, Row, Table, row, some
+
+_ALPHA = 0.05
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,7 +34,8 @@ class NullTest(Result):
 
     ``estimate`` is the observed value and ``draws`` are the null values. ``effect_size`` is their
     distance in null standard deviations. ``p_adjusted`` allows for the other statistics tested in
-    the same call.
+    the same call. For counts that may hold bursts, ``independent`` is the same test if each count
+    were independent, as R's null models take it to be.
     """
 
     term: str
@@ -45,6 +49,27 @@ class NullTest(Result):
     alternative: str
     method: str
     notes: tuple[Note, ...] = ()
+    against: str = "random networks"
+    """What the draws are, in words."""
+    independent: NullTest | None = None
+
+    @property
+    def p_independent(self) -> float | None:
+        """The p-value if each count were independent; None where that is not in question."""
+        return self.independent.p_value if self.independent else None
+
+    @property
+    def needs_dates(self) -> bool:
+        """Whether a table of counts leaves this open, since bursts alone could explain it."""
+        if self.independent is None or _is_constant(self.independent):
+            return False
+        return _is_constant(self) or self.independent.p_value <= _ALPHA < self.p_value
+
+    def beside(self) -> Row:
+        """The columns for independent counts."""
+        if (other := self.independent) is None:
+            return {}
+        return {"p_independent": other.p_value, "z_independent": other.effect_size}
 
     @property
     def z_score(self) -> float:
@@ -54,7 +79,7 @@ class NullTest(Result):
     def rows(self) -> list[Row]:
         names = ("p_value", "null_mean", "null_sd", "effect_size", "p_adjusted")
         more = {name: getattr(self, name) for name in names}
-        return [row(self.term, self.estimate, method=self.method, **more)]
+        return [row(self.term, self.estimate, method=self.method, **more, **self.beside())]
 
 
 @overload
@@ -70,7 +95,7 @@ def null_test(data: object, statistic: object, *args: Any, **options: Any) -> Ta
 def null_test(
     data: Any,
     statistic: Any,
-    null: str | Model | None = None,
+    null: Any = None,
     *,
     n: int = 999,
     alternative: str = "two-sided",
@@ -88,11 +113,16 @@ def null_test(
         As in `estimate`. Several values give a table, which leaves out, and names, any that the
         null holds constant.
     null
+        By default ("auto"), one that suits how the network was collected. With surveys that is
+        "surveys": records swap partners within each survey. On a table of counts, a statistic that
+        reads them is tested by swaps among links of equal weight, which bursts of visits cannot
+        reject; or by "totals" if they were declared independent. Anything else gets "degrees".
+
         "degrees" (or "shuffled") keeps each node's number of links, and shuffles any weights among
         the links. "totals" keeps each node's total count. "connectance" keeps the numbers of
-        links and of visits, as R's vaznull does. "bedd" samples the fitted BEDD, given
-        each node's total. A model, or a fit, is sampled at the size of the data. The default is
-        "degrees", but "totals" for a statistic that reads the counts of a bipartite table.
+        links and of visits, as R's vaznull does. "bedd" samples the fitted BEDD, given each node's
+        total. A model, or a fit, is sampled at the size of the data. A matrix gives each pair's
+        expected weight, up to a factor. A list of networks is taken as the draws themselves.
     alternative
         "two-sided", "greater" or "less": where the observed value would lie.
     binary
@@ -130,7 +160,7 @@ def null_test(
         notes.append(
             Note("presence_only", "Tested presence alone, since the model has no weights.")
         )
-    if null == "connectance":
+    if _is(null, "connectance"):
         said = (
             "This null keeps the totals only on average, which makes real and random webs alike "
             "look unusual. The p-value corrects for that. null_mean and effect_size are "
@@ -139,26 +169,70 @@ def null_test(
         notes.append(Note("calibrated_null", said))
     statistics, net = Statistics.of(statistic, net.kind, binary), stripped(net, binary=binary)
     statistics.spend(lambda own: own.seconds(net))
-    choices = ["degrees", "totals"] if null is None else [null]
-    nulls = choices[:1] * len(statistics.items)
-    if null is None and net.kind == "bipartite" and is_counts(net) and not net.is_binary:
-        nulls = ["totals" if _reads_weights(net, x) else "degrees" for x in statistics.each()]
-    runs = []
-    for chosen, stream in zip(choices, streams(rng, 2), strict=False):
-        if places := [at for at, own in enumerate(nulls) if own == chosen]:
+    by_degrees = np.full(len(statistics.items), auto := _is(null, "auto") and not given.n_surveys)
+    if auto and has_effort(net):
+        by_degrees[:] = [not _reads_weights(net, x) for x in statistics.each()]
+    runs, choices = [], [("degrees", by_degrees), (null, ~by_degrees)][not auto :]
+    for (chosen, marks), stream in zip(choices, streams(rng, 2), strict=False):
+        if places := np.flatnonzero(marks).tolist():
             values = Values(statistics.only(places), net)
-            own = null_of(chosen, net, values)
-            runs.append((places, values, own.name, prepared(own, net, values, n, stream)))
+            own = null_of(chosen, given, values)
+            each = [own, own.independent] if own.independent else [own]
+            runs.append((places, values, each, [prepared(x, values, n, stream) for x in each]))
     tests: list[tuple[int, NullTest]] = []
-    for places, values, method, draw in runs:
-        draws, rivals = draw(executor)
-        each = (p_values.monte_carlo_p(values.observed, x, alternative) for x in (draws, *rivals))
-        numbers = zip(values.observed.tolist(), draws.T, np.max(list(each), axis=0), strict=True)
-        for term, at, found in zip(values.terms, values.owners, numbers, strict=True):
-            tests.append((places[at], _test(term, *found, alternative, method, notes)))
+    for places, values, each, draws in runs:
+        found = _tests(values, each, [draw(executor) for draw in draws], alternative, notes)
+        tests += zip((places[at] for at in values.owners), found, strict=True)
     ordered = [test for _, test in sorted(tests, key=lambda x: x[0])]
     single = not is_many(statistic) and [x.term for x in ordered] == statistics.names
-    return ordered[0] if single else _table(ordered, adjust, notes)
+    if single:
+        return replace(ordered[0], notes=(*ordered[0].notes, *_on_bursts(ordered)))
+    return _table(ordered, adjust, notes)
+
+
+def _is(null: Any, name: str) -> bool:
+    return isinstance(null, str) and null == name
+
+
+def _tests(
+    values: Values, nulls: list[Null], draws: list[Draws], alternative: str, notes: list[Note]
+) -> list[NullTest]:
+    """A test of each term, which must hold under all the draws. It shows the nearest way's."""
+    (null, *others), (own, *more) = nulls, draws
+    beside = _tests(values, others, more, alternative, []) if others else None
+    every = [x for ways, rivals in draws for x in (*ways, *rivals)]
+    p = p_values.under_all(values.observed, every, alternative)
+    nearest = np.argmax(
+        [p_values.monte_carlo_p(values.observed, x, alternative) for x in own.ways], 0
+    )
+    found = []
+    for at, (term, value) in enumerate(zip(values.terms, values.observed.tolist(), strict=True)):
+        test = _test(
+            term, value, own.ways[nearest[at]][:, at], p[at], alternative, null.name, notes
+        )
+        test = replace(test, against=null.networks, independent=beside[at] if beside else None)
+        if test.needs_dates:
+            own_notes = tuple(without(test.notes, "constant_draws"))
+            test = replace(test, method=f"needs dates ({null.name})", notes=own_notes)
+        found.append(test)
+    return found
+
+
+def _on_bursts(tests: Sequence[NullTest]) -> list[Note]:
+    said = (
+        "p_value allows for visits that came in bursts. p_independent and z_independent take each "
+        "visit as independent, as R does; if they were, give {declared}."
+    )
+    notes = [Note("independent", said, declared=option("counts", "independent"))]
+    if unsettled := [x.term for x in tests if x.needs_dates]:
+        said = (
+            "The test of {terms} needs dates ({survey}): a table of counts cannot tell this "
+            "structure from bursts. So a large p_value is no sign that it is absent."
+        )
+        notes.insert(
+            0, Note("needs_dates", said, terms=some(unsettled, 20), survey=option("survey"))
+        )
+    return notes if any(x.independent for x in tests) else []
 
 
 def _is_binary(model: Model) -> bool:
@@ -231,7 +305,7 @@ def _table(tests: Sequence[NullTest], adjust: str, notes: list[Note]) -> Table[N
     kept: list[NullTest] = []
     constant: dict[str, list[str]] = {}
     for test in tests:
-        if _is_constant(test):
+        if _is_constant(test) and not test.needs_dates:
             constant.setdefault(test.method, []).append(test.term)
         else:
             kept.append(test)
@@ -239,7 +313,10 @@ def _table(tests: Sequence[NullTest], adjust: str, notes: list[Note]) -> Table[N
         "Left out of the table and the adjustment, as constant under the null ({null}): {terms}."
     )
     notes += [Note("constant", template, null=k, terms=some(x, 20)) for k, x in constant.items()]
-    notes += [note for test in kept for note in test.notes]
-    adjusted = p_values.adjust([test.p_value for test in kept], adjust).tolist()
+    notes += [*(note for test in kept for note in test.notes), *_on_bursts(kept)]
+    possible = [np.nan if _is_constant(test) else test.p_value for test in kept]
+    adjusted = np.maximum(
+        np.nan_to_num(p_values.adjust(possible, adjust)), [x.p_value for x in kept]
+    ).tolist()
     items = [replace(test, p_adjusted=p) for test, p in zip(kept, adjusted, strict=True)]
     return Listed(items, tuple(dict.fromkeys(notes)))

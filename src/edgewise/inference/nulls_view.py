@@ -37,22 +37,22 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
         raise InputError(" ".join(found.remarks()))
     n = len(tests[0].draws)
     section.findings += filter(None, (_finding(x, report.level, report.sides) for x in tests))
-    caption = f"The observed value beside {n} random networks in which each node keeps its degree."
+    caption = f"The observed value beside {n} {tests[0].against}."
     section.show(found, caption, f"--n {n}")
     section.tables.append(Listing(found.rows(), "Two-sided tests on the presence of links."))
     section.add_notes(found)
     section.method = (
-        f"The {joined(terms)} {'were' if terms[1:] else 'was'} compared with {n} random "
-        f"networks of the same degrees (two-sided{'; Holm 1979' if terms[1:] else ''})."
+        f"The {joined(terms)} {'were' if terms[1:] else 'was'} compared with {n} "
+        f"{tests[0].against} (two-sided{'; Holm 1979' if terms[1:] else ''})."
     )
     section.sources = (sources.HOLM,) if terms[1:] else ()
 
 
 def _finding(test: "ew.NullTest", level: float, sides: Sides) -> str | None:
-    """The sentence for a test against networks with the same degrees."""
+    """The sentence for a test against random networks."""
     if math.isnan(test.p_value) or math.isnan(test.null_mean):
         return None
-    name, others = spoken(test.term, sides), "random networks with the same degrees"
+    name, others = spoken(test.term, sides), test.against
     if test.null_sd == 0 and not is_clear(test, level):
         return f"The {name} was the same in all the {others}, so that test can show nothing."
     figures = (
@@ -65,5 +65,5 @@ def _finding(test: "ew.NullTest", level: float, sides: Sides) -> str | None:
     return f"The {name} does not differ clearly from that of {others} ({figures})."
 
 
-_TITLE, _COMMAND = "Test against random networks", "summary --binary --null degrees"
+_TITLE, _COMMAND = "Test against random networks", "summary --binary --null auto"
 DECLARATION = Declaration(plots=_plots, chapters=[Chapter(_TITLE, _COMMAND, _of_network, 60)])

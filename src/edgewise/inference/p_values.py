@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -50,6 +52,19 @@ def monte_carlo_p(
     }[alternative]
     p_values = np.minimum(extreme / (1 + defined), 1.0)
     return np.where(np.isnan(observed) | (defined == 0), np.nan, p_values)[()]
+
+
+def under_all(observed: ArrayLike, draws: Sequence[ArrayLike], alternative: str) -> np.ndarray:
+    """The p-value of a finding that must hold, and in one direction, under several sets of draws.
+
+    >>> float(under_all(5, [[1, 2, 3], [7, 8, 9]], "two-sided"))
+    1.0
+    """
+    if alternative != "two-sided":
+        return np.max([monte_carlo_p(observed, x, alternative) for x in draws], axis=0)
+    return np.minimum(
+        2 * np.minimum(*(under_all(observed, draws, x) for x in ("greater", "less"))), 1
+    )
 
 
 def adjust(p_values: ArrayLike, method: str = "holm") -> np.ndarray:

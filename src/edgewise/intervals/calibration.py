@@ -60,6 +60,16 @@ LEAST_PLANE, PLANE_SUBSETS = 11, 250
 variance. An index with ties does not add up over links, so a small plane is repeated."""
 FEWEST_SURVEYS, FEWEST_LINKS = 3, 10
 """Two surveys leave one degree of freedom, and a tenth of fewer links is mostly no link at all."""
+WEATHER = 0.15
+"""The relative spread of a whole web's visits between repeats. It moves all links together, so no
+table of counts shows it; real sites' halves have about this much."""
+BURST_CONCENTRATIONS = 1.0, 4.0
+"""Less effort takes a beta-distributed share of a species' visits, and then of each link's. These
+are the two laws' a + b, where infinity would be independent visits. Like `BURST_THETAS`, they were
+chosen on three studies and checked on two others, in studies/real_sites.py."""
+BURST_THETAS = 0.4, 1.5
+"""A link's visits split into bursts by Ewens's law: at its parameter's low end, and typically.
+Two visits are one burst with the chance 1 / (1 + theta)."""
 SPARE_DF = 0.5
 """The jackknife overstates a variance (Efron and Stein), which pays for half a degree of freedom.
 Without it, intervals from four surveys are over 1.5 times too wide."""

@@ -209,7 +209,7 @@ class Intervals(Limits):
 
     @quietly
     def moved_to(self, values: Numbers) -> Intervals:
-        """Around other values, with the same errors or, if those are less, the same on the scale."""
+        """Around other values, with the same errors or, if that is less, the same on the scale."""
         inside, slope = self.scale.holds(values), self.scale.slope(self.estimate)
         scale = self.scale.where(inside)
         ratio = scale.slope(values) / slope

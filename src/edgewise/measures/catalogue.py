@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from math import inf
+from math import inf, log, sqrt
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,10 @@ class Index:
     """Whether it gives a number for each node, rather than one in all."""
     most: Callable[[Network], Any] | None = None
     """The upper end of its range, where the network's size sets that."""
+    most_from: Callable[[int], float] = float
+    """If its range has no upper end: the most that so many visits could give."""
+    counted: str = ""
+    """If it counts the "links", "rows" or "columns" that were seen, which."""
 
     def bounds(self, net: Network) -> tuple[float, Any]:
         """Its range on networks of this size."""
@@ -71,6 +75,10 @@ def _partners(net: Network) -> Any:
     return (net.shape[0] - 1) * (2 if net.kind == "directed" else 1)
 
 
+def _most_per_node(visits: int) -> float:
+    return sqrt(visits) / 2
+
+
 _SHARE, _PERCENT = (0.0, 1.0), (0.0, 100.0)
 _LINKS = Index(
     one_mode.links,
@@ -79,6 +87,7 @@ _LINKS = Index(
     "the number of linked pairs",
     _linear(0),
     as_density=_all_pairs,
+    counted="links",
 )
 _MODULARITY = Index(
     modules.modularity,
@@ -95,11 +104,19 @@ def _by_name(*indices: Index) -> dict[str, Index]:
 
 
 _BIPARTITE = _by_name(
-    Index(bipartite.rows, (0.0, inf), False, "the number of rows that have a link"),
-    Index(bipartite.columns, (0.0, inf), False, "the number of columns that have a link"),
+    Index(bipartite.rows, (0.0, inf), False, "the number of rows with a link", counted="rows"),
+    Index(
+        bipartite.columns, (0.0, inf), False, "the number of columns with a link", counted="columns"
+    ),
     Index(bipartite.asymmetry, (-1.0, 1.0), False, "how far columns outnumber rows"),
     _LINKS,
-    Index(bipartite.links_per_node, (0.5, inf), False, "the number of links for each node"),
+    Index(
+        bipartite.links_per_node,
+        (0.5, inf),
+        False,
+        "the number of links for each node",
+        most_from=_most_per_node,
+    ),
     Index(
         bipartite.connectance,
         _SHARE,
@@ -130,7 +147,13 @@ _BIPARTITE = _by_name(
         _h2_seconds,
         label="specialisation",
     ),
-    Index(bipartite.interaction_diversity, (0.0, inf), True, "Shannon's diversity of the links"),
+    Index(
+        bipartite.interaction_diversity,
+        (0.0, inf),
+        True,
+        "Shannon's diversity of the links",
+        most_from=log,
+    ),
     Index(bipartite.interaction_evenness, _SHARE, True, "how evenly weight spreads over all pairs"),
     Index(bipartite.generality, (1.0, inf), True, "the effective number of rows for each column"),
     Index(bipartite.vulnerability, (1.0, inf), True, "the effective number of columns for a row"),

@@ -7,21 +7,25 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from edgewise.errors import InputError
 from edgewise.intervals import calibration
 from edgewise.intervals.estimates import Estimates
 from edgewise.intervals.limits import quietly
+from edgewise.measures.catalogue import Index
 from edgewise.network import Network
+from edgewise.notes import option
 from edgewise.parallel import Seed, repeat
 from edgewise.resampling import subsets
 from edgewise.resampling.leaving_out import Replicates, on_subsets, table_of, with_question
 from edgewise.resampling.statistics import Statistics, Values
 from edgewise.resampling.units import Observations, Surveys, Thinning, common_units
 
-EFFORTS = ("common", "observed")
+EFFORTS = ("common", "visits", "observed")
 
 
 def thinnings(units: Observations) -> int:
@@ -36,11 +40,11 @@ def mean_of(values: np.ndarray) -> np.ndarray:
     return np.where(known.mean(axis=0) >= 0.5, means, np.nan)
 
 
-def _mean(units: Observations, values: Values, way: Thinning, rng: Seed) -> np.ndarray:
+def _mean(units: Observations, values: Values, way: Thinning, draws: int, rng: Seed) -> np.ndarray:
     def draw(stream: np.random.Generator) -> np.ndarray:
-        return values(*units.records.part(way(stream)))
+        return values(*units.records.part(way(1, stream)[0]))
 
-    return mean_of(np.array(repeat(draw, thinnings(units), rng, label="Thinnings")))
+    return mean_of(np.array(repeat(draw, draws, rng, label="Thinnings")))
 
 
 class Subsamples:
@@ -59,12 +63,32 @@ class Subsamples:
         units = self.units
         if effort >= units.effort:
             return self.values(*units.records.part(units.records.weights))
+        if not np.isnan(exact := self._exact(effort)).any():
+            return exact
         if isinstance(units, Surveys):
-            return mean_of(self._of_surveys(effort).values)
-        return _mean(units, self.values, partial(units.thinned, effort), self.rng)
+            drawn = mean_of(self._of_surveys(effort).values)
+        else:
+            way = partial(units.thinned, effort)
+            drawn = _mean(units, self.values, way, thinnings(units), self.rng)
+        return np.where(np.isnan(exact), drawn, exact)
+
+    def _exact(self, effort: int) -> np.ndarray:
+        """Hurlbert's (1971) formula for each term that counts things seen; NaN for the others."""
+        units, found = self.units, np.full(len(self.statistics.items), np.nan)
+        for at, item in enumerate(self.statistics.items):
+            if owners := getattr(item, "counted", ""):
+                seen = frequencies(units, units.records.weights, getattr(units.records, owners))
+                found[at] = (1 - _missed(seen, units.effort, effort)).sum()
+        return found[self.values.owners].round(9)
+
+    def rival_means(self, effort: int) -> list[np.ndarray]:
+        """The mean under each other way in which less effort might have come about."""
+        ways = self.units.rival_thinnings(effort) if effort < self.units.effort else ()
+        draws = thinnings(self.units) // 2
+        return [_mean(self.units, self.values, way, draws, subsets.DEALING_SEED) for way in ways]
 
     def estimates(self, effort: int, whole: Estimates) -> Estimates:
-        """The same with intervals, given those of the ``whole`` network.
+        """The means with intervals, given those of the ``whole`` network.
 
         A mean over subsets of the surveys is a U-statistic of them, and those subsets are also a
         delete-d jackknife's, whose variance bounds its own. Any other mean keeps the whole
@@ -73,21 +97,49 @@ class Subsamples:
         units, values = self.units, self.values
         if effort >= units.effort:
             return whole
-        if whole.units[0] != "survey":
+        if not isinstance(units, Surveys) or whole.units[0] != "survey":
             return whole.changed(whole.intervals.moved_to(self.mean(effort)))
-        side = self._of_surveys(effort)
-        return table_of(
-            values.terms, mean_of(side.values), [side], values.bounds, units, whole.level
-        )
+        side, exact = self._of_surveys(effort), self._exact(effort)
+        mean = np.where(np.isnan(exact), mean_of(side.values), exact)
+        return table_of(values.terms, mean, [side], values.bounds, units, whole.level)
 
     def allowing_for_bursts(self, found: Estimates, effort: int) -> Estimates:
-        """With limits that also hold what the units' rival ways of thinning give."""
-        intervals = found.intervals
-        for way in self.units.rival_thinnings(effort) if effort < self.units.effort else ():
-            rival, scale = _mean(self.units, self.values, way, self.rng), intervals.scale
-            bias = scale.forward(intervals.estimate) - scale.forward(rival)
-            intervals = intervals.allowing(bias)
+        """With limits that also hold the `rival_means`."""
+        intervals, scale = found.intervals, found.intervals.scale
+        for rival in self.rival_means(effort):
+            intervals = intervals.allowing(scale.forward(intervals.estimate) - scale.forward(rival))
         return found.changed(intervals)
+
+    def within_reach(self, found: Estimates, effort: int) -> Estimates:
+        """With limits that so many visits, or surveys of these nodes, could give."""
+        items, own = self.statistics.items, found.intervals
+        by_visit, (least, most) = self.units.effort_unit == "visit", np.zeros((2, len(items)))
+        for at, item in enumerate(items):
+            capped = by_visit and isinstance(item, Index) and item.range[1] == math.inf
+            most[at] = item.most_from(effort) if capped else math.inf
+            least[at] = 1 if by_visit and bool(getattr(item, "counted", None)) else -math.inf
+        least, most = least[self.values.owners], most[self.values.owners]
+        reach = {"least": np.maximum(own.least, least), "most": np.minimum(own.most, most)}
+        return found.changed(replace(own, **reach))
+
+
+def _missed(seen: np.ndarray, total: int, drawn: int) -> np.ndarray:
+    """The chance that none of a thing's ``seen`` units is among those drawn from the total."""
+    others = np.maximum(total - seen, drawn)
+    logs = special.betaln(1 + drawn, total - drawn + 1) - special.betaln(
+        1 + drawn, others - drawn + 1
+    )
+    return np.where(total - seen >= drawn, np.exp(logs) * (total + 1) / (others + 1), 0)
+
+
+class Levelled(NamedTuple):
+    """Two networks' estimates at a common effort."""
+
+    tables: list[Estimates]
+    used: list[int]
+    """The effort that was used of each."""
+    at_equal_visits: list[Estimates]
+    """The same by thinning single visits, and no more; or ``tables``, where that cannot differ."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +147,19 @@ class CommonEffort:
     """The units of several networks, all surveys or all counts."""
 
     units: Sequence[Observations]
+    visits_only: bool = False
+    """Whether single visits are thinned, whatever the networks were made from."""
 
     @classmethod
-    def of(cls, nets: Sequence[Network]) -> CommonEffort | None:
+    def of(cls, nets: Sequence[Network], effort: str = "common") -> CommonEffort | None:
         """None unless all have surveys, or all are tables of counts."""
-        return None if (units := common_units(nets)) is None else cls(units)
+        units = common_units(nets, visits=effort == "visits")
+        if units is None and effort == "visits":
+            raise InputError(
+                f"{option('effort', 'visits')} needs counts of visits in every network: whole "
+                "numbers, in a bipartite table or with surveys."
+            )
+        return None if units is None else cls(units, effort == "visits")
 
     @property
     def unit(self) -> str:
@@ -121,34 +181,37 @@ class CommonEffort:
         """Each network's sample coverage."""
         return [coverage(x) for x in self.units]
 
-    def seconds(self, statistics: Statistics, means: int = 1) -> float:
-        """A forecast of so many means at a lower effort, for each network that has more."""
-        each = (x for x in self.units if x.effort > self.least)
-        return means * sum(thinnings(x) * statistics.seconds(x.net) for x in each)
+    def seconds(self, statistics: Statistics) -> float:
+        """A forecast of the means at the common effort, for each network that has more."""
+        return sum(
+            (1 + len(x.rival_thinnings(self.least)) / 2) * thinnings(x) * statistics.seconds(x.net)
+            for x in self.units
+            if x.effort > self.least
+        )
 
     def estimates(
         self, statistics: Statistics, over: str, whole: Callable[[Network], Estimates], rng: Seed
-    ) -> tuple[list[Estimates], list[int]]:
-        """Two networks' estimates at the common effort, and the effort that was used of each."""
-        statistics.spend(partial(self.seconds, means=1 + 3 * (self.unit == "visit")))
+    ) -> Levelled:
+        """Two networks' estimates at the common effort, from the ``whole`` networks' own."""
+        statistics.spend(self.seconds)
         nets = [x.whole for x in self.units]
-        if self.unit == "visit":  # surveys that only one has are not used
+        if not all(x.net.n_surveys for x in self.units):  # surveys that only one has are not used
             nets = [Network.from_parts(replace(x.parts(), surveys=None)) for x in nets]
-        tables = list(map(whole, nets))
-        each = [
-            Subsamples(type(x)(net), statistics, rng)
-            for x, net in zip(self.units, nets, strict=True)
-        ]
-        if over == "nodes" and self.unit == "visit":
-            return _at_one_coverage(each, tables)
-        tables = [x.estimates(self.least, own) for x, own in zip(each, tables, strict=True)]
-        if over == "surveys" and self.unit == "survey":
-            tables = _pooled(tables, self.efforts)
+        own = CommonEffort([type(x)(net) for x, net in zip(self.units, nets, strict=True)])
+        each, tables = [Subsamples(x, statistics, rng) for x in own.units], list(map(whole, nets))
+        if over == "nodes" and self.unit == "visit" and not self.visits_only:
+            found, used = _at_one_coverage(each, tables)
+            return Levelled(found, used, found)
+        found = plain = [x.estimates(self.least, y) for x, y in zip(each, tables, strict=True)]
+        if self.unit == "visit":
+            found = [x.allowing_for_bursts(y, self.least) for x, y in zip(each, found, strict=True)]
         elif over == "surveys":
-            tables = [
-                x.allowing_for_bursts(own, self.least) for x, own in zip(each, tables, strict=True)
-            ]
-        return list(map(with_question, tables)), [self.least] * len(tables)
+            found = plain = _pooled(found, self.efforts)
+            if visits := common_units(nets, visits=True):
+                known = dict(zip(map(id, nets), tables, strict=True))
+                thinned = CommonEffort(visits, True)
+                plain = thinned.estimates(statistics, over, lambda x: known[id(x)], rng).tables
+        return Levelled(list(map(with_question, found)), [self.least] * len(found), plain)
 
 
 @quietly
@@ -210,10 +273,9 @@ def missed_share(counts: np.ndarray, visits: int) -> np.ndarray:
 
     It is the chance that the next visit is to that link, and is its first.
     """
-    total = float(counts.sum())
-    n, others = min(visits, total - 1), total - counts
-    logs = special.betaln(1 + n, total - n) - special.betaln(1 + n, np.maximum(others - n + 1, 1))
-    return np.where(others >= n, counts / (others + 1) * np.exp(logs), 0)
+    total = int(counts.sum())
+    n = min(visits, total - 1)
+    return counts / total * _missed(counts - 1, total - 1, n)
 
 
 def frequencies(units: Observations, weights: np.ndarray, *owners: np.ndarray) -> np.ndarray:
@@ -225,14 +287,42 @@ def frequencies(units: Observations, weights: np.ndarray, *owners: np.ndarray) -
     return np.bincount(np.unique(cells[weights != 0]) // units.count)
 
 
-def coverage(units: Observations, weights: np.ndarray | None = None, share: float = 1) -> float:
+class Rarities(NamedTuple):
+    """How many things were seen in one unit only, and in two; and the units summed over things."""
+
+    once: float
+    twice: float
+    total: float
+
+    @classmethod
+    def of(cls, seen: np.ndarray, theta: float = math.inf) -> Rarities:
+        """From `frequencies`. With a finite ``theta`` the units are bursts, by Ewens's law."""
+        n = seen[seen > 0].astype(float)
+        if theta == math.inf:
+            return cls(np.sum(n == 1), np.sum(n == 2), n.sum())
+        once = theta * special.beta(n, theta)
+        twice = once * theta * (special.digamma(n) - special.digamma(1))
+        bursts = theta * (special.digamma(theta + n) - special.digamma(theta))
+        return cls(once.sum(), twice.sum(), bursts.sum())
+
+
+def burst_theta(units: Observations) -> float:
+    """The parameter for `Rarities` that suits these units."""
+    return calibration.BURST_THETAS[1] if units.name == "link" else math.inf
+
+
+def coverage(
+    units: Observations,
+    weights: np.ndarray | None = None,
+    share: float = 1,
+    theta: float | None = None,
+) -> float:
     """1 - f1 / total times (n - 1) f1 / ((n - 1) f1 + 2 f2), for a share of the units."""
-    seen = frequencies(
-        units, units.records.weights if weights is None else weights, units.records.links
-    )
-    once, twice, total = np.sum(seen == 1), np.sum(seen == 2), seen.sum()
+    records = units.records
+    seen = frequencies(units, records.weights if weights is None else weights, records.links)
+    once, twice, total = Rarities.of(seen, burst_theta(units) if theta is None else theta)
     n = round(share * units.count) if units.effort_unit == "survey" else total
     if not once:
         return 1.0 if total else math.nan
     unseen, found = ((n - 1) * once, 2 * twice) if twice else ((n - 1) * (once - 1), 2)
-    return float(1 - once / total * unseen / (unseen + found)) if n > 1 else math.nan
+    return float(1 - once / total * unseen / (unseen + found)) if n > 1 + 1e-9 else math.nan

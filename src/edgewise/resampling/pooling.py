@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,10 @@ from edgewise.errors import InputError
 from edgewise.measures.links import node_count
 from edgewise.network import Network
 from edgewise.resampling.records import Records
-from edgewise.resampling.units import Links, Observations, Surveys
+from edgewise.resampling.units import Links, Observations, Surveys, Thinning
+
+_FEWEST_EXCHANGES = 200
+"""So that a p-value can reach .01."""
 
 
 def matched_nodes(nets: Sequence[Network]) -> tuple[list[np.ndarray], list[list[str]]] | str:
@@ -62,7 +67,9 @@ class Pool:
         parts = convert.from_surveyed(days, shape, kind, each_once=True)
         parts.kind, parts.row_names, parts.column_names = kind, names[0], names[-1]
         parts.surveys = parts.surveys if by_survey else None
-        self.units: Observations = (Surveys if by_survey else Links)(Network.from_parts(parts))
+        kinds = {type(x) for x in each}
+        self.units = (kinds.pop() if len(kinds) == 1 else Links)(Network.from_parts(parts))
+        self.efforts = [x.effort for x in each]
         records = self.units.records
         once = np.flatnonzero(np.diff(records.links, prepend=-1))
         self.links = tuple(x[once] for x in records.ends)
@@ -74,9 +81,34 @@ class Pool:
         ]
         self._to_links.append(_summing(records.links, len(keys)))
 
+    def splits(self) -> list[Thinning]:
+        """The ways in which the first network could have got its share of all the units."""
+        if isinstance(self.units, Surveys):
+            return [self._exchanged]
+        share = self.efforts[0]
+        return [partial(self.units.thinned, share), *self.units.rival_thinnings(share)]
+
+    def _exchanged(self, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """Surveys change networks within rounds, which takes the season out of the comparison."""
+        owners = np.repeat(range(len(self.efforts)), self.efforts)
+        rounds, kept = _rounds(self.efforts), np.empty((draws, len(owners)), bool)
+        order = np.argsort(rounds + rng.random(kept.shape), axis=1)
+        np.put_along_axis(kept, order, owners[np.argsort(rounds, kind="stable")] == 0, axis=1)
+        return self.units.records.weights * kept[:, self.units.records.surveys]
+
     def by_link(self, weights: np.ndarray, network: int = -1) -> np.ndarray:
         """Rows of weights on the records of one network, or of the sum, as weights on ``links``."""
         return (self._to_links[network] @ np.atleast_2d(weights).T).T
+
+
+def _rounds(surveys: list[int]) -> np.ndarray:
+    """Each survey's round, by its place in its network's order: as many as leave a fair test."""
+    for count in range(min(surveys), 0, -1):
+        each = [(2 * np.arange(n) + 1) * count // (2 * n) for n in surveys]
+        sizes = zip(np.bincount(np.hstack(each)), np.bincount(each[0]), strict=True)
+        if math.prod(math.comb(*x) for x in sizes) >= _FEWEST_EXCHANGES:
+            break
+    return np.hstack(each)
 
 
 def _keys(records: Records, first: np.ndarray, second: np.ndarray) -> np.ndarray:

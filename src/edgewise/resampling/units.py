@@ -13,19 +13,24 @@ import numpy as np
 from edgewise.errors import InputError, check_choice
 from edgewise.intervals import calibration
 from edgewise.measures.links import node_count
+from edgewise.models.nulls.fixed_margins import Chain, Sampler, is_counts, tallied
 from edgewise.network import Network
 from edgewise.notes import option
+from edgewise.parallel import generator
 from edgewise.resampling import subsets
 from edgewise.resampling.records import Part, Records, has_counts
 from edgewise.resampling.subsets import Subsets
 
 OVER = ("nodes", "surveys")
-Thinning = Callable[[np.random.Generator], np.ndarray]
-"""From a random stream to the records' weights at a lower effort."""
+Thinning = Callable[[int, np.random.Generator], np.ndarray]
+"""From a number of draws and a random stream to the records' weights in each, at a lower effort."""
+Shuffle = Callable[[np.random.Generator], Sampler]
+"""Sets up one way of drawing networks in which nothing pairs the nodes."""
 _AGAIN = "what would another survey of this community give, with the same effort?"
 QUESTIONS = {
     "node": " are over nodes: what would other nodes, drawn in the same way, give?",
     "survey": f" are over surveys: {_AGAIN}",
+    "visit": f" are over single counts, which were declared independent: {_AGAIN}",
     "link": f" leave out whole links, for want of surveys: {_AGAIN}",
 }
 """What an interval over each kind of unit answers."""
@@ -137,12 +142,26 @@ class Observations(Units):
         return self.records.part(self.weights(side, at))
 
     @abstractmethod
-    def thinned(self, effort: int, rng: np.random.Generator) -> np.ndarray:
-        """The records' weights with so many surveys, or single visits, drawn at random."""
+    def thinned(self, effort: int, draws: int, rng: np.random.Generator) -> np.ndarray:
+        """The records' weights with so many surveys, or single visits: a row for each draw."""
 
     def rival_thinnings(self, effort: int) -> Sequence[Thinning]:
         """Other ways in which less effort might have come about, as far as the data can tell."""
         return ()
+
+    def _swaps(self, strata: np.ndarray, way: int, rng: np.random.Generator) -> Sampler:
+        """Two records of a stratum swap ends. Weights stay with the rows, or if ``way`` is -1, with
+        the columns."""
+        own, order = self.records, np.argsort(strata, kind="stable")
+        rows, columns = (own.rows[order], own.columns[order])[::way]
+        shape, kind, layered = self.net.shape[::way], self.net.kind, self.name == "survey"
+        chain = Chain(shape, kind, rows, columns, rng, strata=strata[order], layered=layered)
+
+        def draw(stream: np.random.Generator) -> Network:
+            i, j = chain.draw(stream)[::way]
+            return tallied(self.net, i, j, own.weights[order])
+
+        return draw
 
 
 class Surveys(Observations):
@@ -159,22 +178,60 @@ class Surveys(Observations):
     def weights(self, side: Subsets, at: int | slice = slice(None)) -> np.ndarray:
         return self.records.weights * side.kept(at)[..., self.records.surveys]
 
-    def thinned(self, effort: int, rng: np.random.Generator) -> np.ndarray:
-        return self.records.weights * (rng.permutation(self.count) < effort)[self.records.surveys]
+    def thinned(self, effort: int, draws: int, rng: np.random.Generator) -> np.ndarray:
+        kept = rng.permuted(np.tile(np.arange(self.count) < effort, (draws, 1)), axis=1)
+        return self.records.weights * kept[:, self.records.surveys]
+
+    def shuffles(self, weighted: bool) -> Sequence[Shuffle]:
+        """Records swap ends within each survey. A burst's size may belong to either end."""
+        both = weighted and self.net.kind != "undirected" and np.ptp(self.records.weights) > 0
+        return [partial(self._swaps, self.records.surveys, way) for way in (1, -1)[: 1 + int(both)]]
 
 
-class Links(Observations):
-    """The links of a table of counts, each with all its visits, which may have come in bursts."""
+class Visits(Observations):
+    """The single counts of a table, taken as independent."""
 
-    name, effort_unit, fewest = "link", "visit", calibration.FEWEST_LINKS
-
-    @property
-    def count(self) -> int:
-        return self.net.n_links - self.net.n_loops
+    name = effort_unit = "visit"
+    fewest = calibration.FEWEST_LINKS
 
     @cached_property
     def effort(self) -> int:
         return int(self.records.weights.sum())
+
+    @property
+    def count(self) -> int:
+        return self.effort
+
+    def _sides(self) -> list[Subsets]:
+        planes = subsets.in_planes(min(self.count, calibration.MOST_SUBSETS), self.most_subsets)
+        return [planes._replace(groups=np.arange(planes.masks.shape[1]), count_variance=0.0)]
+
+    @cached_property
+    def _dealt(self) -> np.ndarray:
+        """Each link's visits at each point of the plane. Their sums vary, as the total would."""
+        points, weights = len(self.sides[0].groups), self.records.weights
+        return generator(subsets.DEALING_SEED).multinomial(weights, np.full(points, 1 / points)).T
+
+    def weights(self, side: Subsets, at: int | slice = slice(None)) -> np.ndarray:
+        if isinstance(at, slice):
+            return np.array([self.weights(side, k) for k in range(len(side.masks))[at]])
+        return self.records.weights - self._dealt[~side.masks[at]].sum(axis=0)
+
+    def thinned(self, effort: int, draws: int, rng: np.random.Generator) -> np.ndarray:
+        weights = self.records.weights.astype(np.int64, copy=False)
+        if self.effort > _MOST_DEALT:
+            return rng.binomial(weights, effort / self.effort, (draws, len(weights)))
+        return rng.multivariate_hypergeometric(weights, effort, draws)
+
+
+class Links(Visits):
+    """The links of a table of counts, each with all its visits, which may have come in bursts."""
+
+    name = "link"
+
+    @property
+    def count(self) -> int:
+        return self.net.n_links - self.net.n_loops
 
     def why_no_interval(self) -> str | None:
         if not has_counts(self.net):
@@ -182,39 +239,51 @@ class Links(Observations):
         return super().why_no_interval()
 
     def _sides(self) -> list[Subsets]:
-        return [subsets.in_planes(self.count, self.most_subsets)]
+        planes = subsets.in_planes(self.count, self.most_subsets)
+        return [planes._replace(count_variance=planes.count_variance + calibration.WEATHER**2)]
 
     def weights(self, side: Subsets, at: int | slice = slice(None)) -> np.ndarray:
         return self.records.weights * side.kept(at)
 
-    def thinned(self, effort: int, rng: np.random.Generator) -> np.ndarray:
-        if self.effort > _MOST_DEALT:
-            return rng.binomial(self.records.weights, effort / self.effort)
-        return rng.multivariate_hypergeometric(self.records.weights, effort)
-
     def rival_thinnings(self, effort: int) -> Sequence[Thinning]:
-        """A burst may be a whole link, a whole row or a whole column."""
+        """Each node of one side keeps its own share of its visits, and each link one near that."""
 
-        def draw(owners: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-            kept = rng.random(owners.max() + 1) < effort / self.effort
-            return self.records.weights * kept[owners]
+        def draw(owners: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+            of_nodes, of_links = calibration.BURST_CONCENTRATIONS
+            shares = np.full((draws, owners.max() + 1), effort / self.effort)
+            shares = _around(_around(shares, of_nodes, rng)[:, owners], of_links, rng)
+            return rng.binomial(self.records.weights, shares)
 
-        bursts = np.arange(self.count), *(self.records.ranks[x] for x in self.records.ends)
-        return [partial(draw, owners) for owners in bursts]
+        ranks = (self.records.ranks[x] for x in self.records.ends)
+        return [partial(draw, np.unique(x, return_inverse=True)[1]) for x in ranks]
+
+    def shuffles(self) -> Sequence[Shuffle]:
+        """Links of equal weight swap ends, which keeps whatever bursts alone could have made."""
+        return [partial(self._swaps, self.records.weights, 1)]
+
+
+def _around(shares: np.ndarray, concentration: float, rng: np.random.Generator) -> np.ndarray:
+    shares = shares.clip(1e-9, 1 - 1e-9)
+    return rng.beta(concentration * shares, concentration * (1 - shares))
 
 
 def has_effort(net: Network) -> bool:
-    """Whether it has surveys, or is a bipartite table of counts."""
-    return bool(net.n_surveys) or (net.kind == "bipartite" and has_counts(net))
+    """Whether it has surveys, or counts: those of a bipartite table, or declared independent."""
+    counted = net.kind == "bipartite" or net.counts == "independent"
+    return bool(net.n_surveys) or (counted and has_counts(net))
+
+
+def _observations(net: Network, by_survey: bool = True) -> type[Observations]:
+    if net.n_surveys and by_survey:
+        return Surveys
+    return Visits if net.counts == "independent" and has_counts(net) else Links
 
 
 def units_of(net: Network, over: str | None = None) -> Units:
     """What the network was made from, or its nodes if that is not known or ``over`` says so."""
     if over is None:
         over = OVER[has_effort(net)]
-    if check_choice("over", over, OVER) == "nodes":
-        return Nodes(net)
-    return Surveys(net) if net.n_surveys else Links(net)
+    return Nodes(net) if check_choice("over", over, OVER) == "nodes" else _observations(net)(net)
 
 
 def effort_of(net: Network, what: str) -> Observations:
@@ -226,16 +295,16 @@ def effort_of(net: Network, what: str) -> Observations:
         )
     if net.n_links == net.n_loops:
         raise InputError("The network has no links between different nodes.")
-    return Surveys(net) if net.n_surveys else Links(net)
+    return _observations(net)(net)
 
 
-def common_units(nets: Sequence[Network]) -> list[Observations] | None:
-    """Units of one kind for all: surveys if all have them, else counts; None if there are none."""
-    kind: type[Observations] = Surveys
-    if not all(net.n_surveys for net in nets):
-        if not all(has_effort(net) and has_counts(net) for net in nets):
-            return None
-        kind = Links
-    found = [kind(net) for net in nets]
+def common_units(nets: Sequence[Network], *, visits: bool = False) -> list[Observations] | None:
+    """Units that all share: surveys, or else counts, or with ``visits`` single ones; or None."""
+    by_survey = not visits and all(net.n_surveys for net in nets)
+    counted = is_counts if visits else has_counts
+    if not by_survey and not all(has_effort(net) and counted(net) for net in nets):
+        return None
+    found = [Visits(net) if visits else _observations(net, by_survey)(net) for net in nets]
     listed = [x.records.lists_unseen for x in found]
-    return found if all(listed) or not any(listed) else [kind(net, True) for net in nets]
+    drops = any(listed) and not all(listed)
+    return [replace(x, drops_unseen=True) for x in found] if drops else found

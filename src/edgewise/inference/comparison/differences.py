@@ -137,28 +137,28 @@ def compared(
     p = gaps.p_values(0.0, alternative)
     numbers = np.array([gaps.estimate, gaps.std_error, *gaps.limits(a.level, alternative), p])
     two_sided = p if alternative == "two-sided" else gaps.p_values(0.0)
-    overall = _overall(gaps, two_sided, a, b)
+    overall = np.fmin(_joint_p(gaps, two_sided, a, b), np.fmin.reduce(p_values.adjust(p, "bh")))
     own = [x.about("First network") for x in a.notes if x not in b.notes and x.code != "question"]
     own += [x.about("Second network") for x in b.notes if x not in a.notes and x.code != "question"]
     questions = [x for x in a.notes if x.code == "question"]
     own += [x for x in a.notes if x in b.notes and x not in questions] + questions
     adjusted = p_values.adjust(p, adjust)
-    return Comparisons(a, b, numbers, adjusted, observed, overall, a.level, (*notes, *own))
+    return Comparisons(a, b, numbers, adjusted, observed, float(overall), a.level, (*notes, *own))
 
 
-def _overall(gaps: Differences, each: np.ndarray, a: Estimates, b: Estimates) -> float:
-    """The better of two tests, paid for by doubling: one plain difference, or many small ones.
+def _joint_p(gaps: Differences, each: np.ndarray, a: Estimates, b: Estimates) -> float:
+    """A Wald test on normal scores, for many small differences; doubled, as it is a second try.
 
-    The second is a Wald test on normal scores. Motif frequencies nearly determine each other, along
-    curves, so a ridge keeps it from reading that curvature as a difference.
+    The first try is the clearest single difference, so the overall test never denies a row. Motif
+    frequencies nearly determine each other, along curves, and a ridge keeps this test from reading
+    that curvature as a difference.
     """
-    single = float(np.fmin.reduce(p_values.adjust(each, "bh")))
     kept = np.flatnonzero((gaps.std_error > 0) & ~np.isnan(each))
     if len(kept) < 2 or math.isnan(a.covariance[kept[0], kept[1]]):
-        return single
+        return math.nan
     covariance = (a.covariance + b.covariance)[np.ix_(kept, kept)]
     if np.isnan(covariance).any():
-        return single
+        return math.nan
     scores = -np.sign(gaps.estimate[kept]) * special.ndtri(np.maximum(each[kept] / 2, 1e-300))
     values, vectors = np.linalg.eigh(as_correlation(covariance))
     wald = ((scores @ vectors) ** 2 / (values + _RIDGE)).sum()
@@ -166,4 +166,4 @@ def _overall(gaps: Differences, each: np.ndarray, a: Estimates, b: Estimates) ->
     scale = (shares @ shares) / shares.sum()
     df = min(np.median(gaps.df[kept]), 1e6)
     joint = float(special.fdtrc(shares.sum() / scale, 2 * df, wald / shares.sum()))
-    return min(1.0, 2 * min(single, joint))
+    return min(1.0, 2 * joint)

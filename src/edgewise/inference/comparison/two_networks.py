@@ -21,12 +21,14 @@ from edgewise.inference.estimates import One, estimated, with_links
 from edgewise.inference.motifs import motifs_up_to
 from edgewise.intervals.estimates import Estimates, merged
 from edgewise.network import Network
-from edgewise.notes import Note, option
+from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
 from edgewise.resampling.effort import EFFORTS, CommonEffort
 from edgewise.resampling.leaving_out import units_for, with_question
 from edgewise.resampling.statistics import Statistics, Values, is_many
 from edgewise.resampling.units import Nodes
+from edgewise.results import some
+from edgewise.text import show
 from edgewise.ustats.named import named_statistics
 
 
@@ -69,7 +71,9 @@ def compare(
         also get p-values adjusted by ``adjust`` ("holm", "bh" or "none"), and one overall test.
     effort
         "common": networks with surveys, and bipartite tables of counts, are first brought to the
-        same effort, since nearly every statistic moves with it. "observed" takes them as they are.
+        same effort, since nearly every statistic moves with it. "visits" thins single visits to the
+        lesser number, with or without surveys, and allows for no bursts. "observed" takes the
+        networks as they are.
     alternative
         "two-sided", or whether a is "greater" or "less". The interval is then one-sided too.
 
@@ -104,8 +108,8 @@ def compare(
     asked = list(named_statistics(nets[0].kind)) if statistic is None else statistic
     statistics = Statistics.of(asked, nets[0].kind, binary)
     whole = partial(estimated, level=level, method=method, order=order, rng=seed)
-    common = None if effort == "observed" else CommonEffort.of(nets)
-    tables, notes = _estimates(nets, statistics, over, common, whole, seed)
+    common = None if effort == "observed" else CommonEffort.of(nets, effort)
+    tables, plain, notes = _estimates(nets, statistics, over, common, whole, seed)
     if effort == "common" and not common and not all(x.is_binary and not x.n_surveys for x in nets):
         why = "Compared as observed: a common effort needs surveys or a table of counts in both."
         notes.append(Note("observed_effort", why))
@@ -116,9 +120,47 @@ def compare(
         observed = np.array([[x.get(term, np.nan) for term in terms] for x in by_term])
     first, second = (with_question(x.picked(terms)) for x in tables)
     found = compared(first, second, alternative, adjust, notes + unmatched, observed)
+    more = []
+    if common and any(x is not y for x, y in zip(tables, plain, strict=True)):
+        other = compared(plain[0].picked(terms), plain[1].picked(terms), alternative, adjust)
+        more += _at_equal_visits(found, other)
+    if all(x.n_surveys and x.has_names for x in nets):
+        said = "Webs that are alike in an index may well differ in their links: {test} tests that."
+        more.append(
+            Note(
+                "see_turnover",
+                said,
+                test="edgewise turnover" if on_command_line() else "turnover(a, b)",
+            )
+        )
+    found = replace(found, notes=(*found.notes, *more))
     if is_many(asked) or terms != statistics.names:
         return found
     return replace(found[0], p_adjusted=None, notes=found.notes)
+
+
+def _at_equal_visits(found: Comparisons, other: Comparisons) -> list[Note]:
+    """The answer of the plainer thinning, for the terms on which it disagrees."""
+    alpha = 1 - found.level
+    if not (
+        differing := [
+            y
+            for x, y in zip(found, other, strict=True)
+            if (x.p_value < alpha) != (y.p_value < alpha) and y.p_value >= 0
+        ]
+    ):
+        return []
+    each = [
+        f"{x.term} {show(x.estimate)} ({show(x.conf_low)} to {show(x.conf_high)}, "
+        f"p = {show(x.p_value)})"
+        for x in differing
+    ]
+    said = (
+        "At equal visits ({option}) the answer differs: {answers}. That is the fair comparison if "
+        "the lesser web lacks single visits, and not whole bursts or days."
+    )
+    fields: dict[str, Any] = {"option": option("effort", "visits"), "answers": some(each)}
+    return [Note("equal_visits", said, **fields, terms=tuple(x.term for x in differing))]
 
 
 def _estimates(
@@ -128,26 +170,26 @@ def _estimates(
     common: CommonEffort | None,
     whole: Callable[..., Estimates],
     seed: int,
-) -> tuple[list[Estimates], list[Note]]:
-    """Each network's table, with each statistic over what both networks can answer for."""
+) -> tuple[list[Estimates], list[Estimates], list[Note]]:
+    """Each network's table, over what both can answer for; and the same at equal visits."""
     overs: dict[str, list[int]] = {}
     for at, item in enumerate(statistics.items):
         by_node = any(isinstance(units_for(item, net, over), Nodes) for net in nets)
         overs.setdefault("nodes" if by_node else "surveys", []).append(at)
     parts, used = [], {}
     for own, places in overs.items():
-        some = statistics.only(places)
-        estimates = partial(whole, statistics=some, over=own)
+        asked = statistics.only(places)
+        estimates = partial(whole, statistics=asked, over=own)
         if common is None:
-            parts.append(list(map(estimates, nets)))
+            parts.append(list(map(estimates, nets)) * 2)
         else:
-            tables, used[own] = common.estimates(some, own, estimates, seed)
-            parts.append(tables)
+            tables, used[own], plain = common.estimates(asked, own, estimates, seed)
+            parts.append(tables + plain)
     found = []
     for each in zip(*parts, strict=True):
         terms = [term for table in each for term in table.terms]
         found.append(merged(each, _as_asked(terms, statistics.names)))
-    return found, _on_effort(common, used, nets) if common else []
+    return found[:2], found[2:], _on_effort(common, used, nets) if common else []
 
 
 def _as_asked(terms: list[str], names: list[str]) -> Any:
@@ -160,8 +202,9 @@ def _on_effort(
     common: CommonEffort, used: dict[str, list[int]], nets: Sequence[Network]
 ) -> list[Note]:
     unit, least = common.unit, common.least
-    level = [f"{{least:# {unit}}}"] * ("surveys" in used or unit == "survey")
-    if unit == "visit" and "nodes" in used:
+    by_coverage = unit == "visit" and "nodes" in used and not common.visits_only
+    level = [f"{{least:# {unit}}}"] * ("surveys" in used or not by_coverage)
+    if by_coverage:
         level.append("equal coverage ({used[0]:,} and {used[1]:# visit})")
         level[-1] += " over nodes" * (len(level) > 1)
     template = (
@@ -179,7 +222,7 @@ def _on_effort(
         "off": option("effort", "observed"),
     }
     notes = [Note("common_effort", template, **fields)]
-    if unit == "visit" and any(net.n_surveys for net in nets):
+    if sum(net.n_surveys > 0 for net in nets) == 1:
         notes.append(Note("surveys_unused", "Only one network has surveys, so they were not used."))
     return notes
 

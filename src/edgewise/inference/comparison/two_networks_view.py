@@ -62,8 +62,9 @@ def compare(
     Parameters
     ----------
     effort
-        'common' brings the networks to one effort first, and is the default for two networks.
-        'observed' takes them as they are, and is the default for --groups.
+        'common' brings the networks to one effort first, 'visits' to equal numbers of single
+        visits, and 'observed' takes them as they are. The default is 'common', but groups of count
+        tables are taken as observed unless they differ plainly in their visits.
     motifs
         Compare the motif profiles.
     groups

@@ -11,12 +11,13 @@ import numpy as np
 from edgewise.analysis import analysis
 from edgewise.budget import spend
 from edgewise.errors import InputError, check_level
+from edgewise.intervals import calibration
 from edgewise.intervals.estimates import Estimates, merged
 from edgewise.intervals.limits import Intervals
 from edgewise.network import as_network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed
-from edgewise.resampling.effort import coverage, frequencies
+from edgewise.resampling.effort import Rarities, burst_theta, coverage, frequencies
 from edgewise.resampling.leaving_out import Replicates, table_of
 from edgewise.resampling.units import Observations, effort_of
 from edgewise.results import Row
@@ -29,17 +30,22 @@ class Completeness(Estimates):
     """Sample coverage, and the numbers of nodes and links that full sampling would show.
 
     An item's ``count`` is the number seen, and the table's ``completeness`` is that over the
-    estimate. ``effort`` counts surveys or visits, as ``effort_unit`` says.
+    estimate. ``effort`` counts surveys or visits, as ``effort_unit`` says. For counts that may
+    hold bursts, ``independent`` is the coverage if they did not, as R's iNEXT gives it.
     """
 
     effort: int
     effort_unit: str
+    independent: float | None = None
 
     def rows(self) -> list[Row]:
-        return [
+        found = [
             x.rows()[0] | ({} if x.count is None else {"completeness": x.count / x.estimate})
             for x in self
         ]
+        if self.independent is not None:
+            found[0]["independent"] = self.independent
+        return found
 
 
 @analysis
@@ -49,7 +55,9 @@ def completeness(
     """Sample coverage, and Chao's estimates of the numbers of rows, columns and links.
 
     Coverage is the share of all interactions that belong to a link already seen (Chao and Jost
-    2012). With surveys it counts a link once in each survey, and so is lower than from the counts.
+    2012). With surveys it counts a link once in each survey. A table of counts is first split into
+    bursts of visits, unless its counts were declared independent.
+
     The estimates are Chao2 from surveys, or else Chao1 from counts: the number seen plus
     (n - 1) / n f1^2 / (2 f2), where f1 and f2 were seen once and twice in n surveys or visits.
     They are lower bounds, with Chao's (1987) lognormal intervals.
@@ -86,18 +94,23 @@ def completeness(
     seen = [frequencies(units, records.weights, *owners) for owners in sides.values()]
     richness = Estimates(
         list(sides),
-        Intervals.joined([_chao(x, units.effort if unit == "survey" else x.sum()) for x in seen]),
+        Intervals.joined([_richness(x, units) for x in seen]),
         ["Chao2" if unit == "survey" else "Chao1"] * len(sides),
         level,
         _counts=list(map(np.count_nonzero, seen)),
     )
     template = f"From {{effort:# {unit}}}. The estimates are lower bounds."
     notes = [Note("effort", template, effort=units.effort, unit=unit)]
-    if unit == "visit":
-        said = "They take visits as independent; bursts make sampling look more complete."
-        notes.append(Note("bursts", said))
-    found = merged([_coverage(units, level), richness])
-    return found.extended(Completeness, notes=tuple(notes), effort=units.effort, effort_unit=unit)
+    found, independent = merged([_coverage(units, level), richness]), None
+    if units.name == "link":
+        independent = coverage(units, theta=math.inf)
+        said = (
+            "Coverage, and the upper limits, allow for visits that came in bursts. The column "
+            "independent takes each visit as independent, as R does. Dates ({survey}) settle it."
+        )
+        notes.append(Note("independent", said, survey=option("survey")))
+    more = {"effort": units.effort, "effort_unit": unit, "independent": independent}
+    return found.extended(Completeness, notes=tuple(notes), **more)
 
 
 def _coverage(units: Observations, level: float) -> Estimates:
@@ -107,13 +120,27 @@ def _coverage(units: Observations, level: float) -> Estimates:
         sides.append(
             Replicates(np.array([[coverage(units, x, 1 - side.share)] for x in each]), side)
         )
-    found = np.array([coverage(units)])
-    return table_of(["coverage"], found, sides, (0.0, 1.0), units, level, ["it needs two visits"])
+    value = np.array([coverage(units)])
+    found = table_of(["coverage"], value, sides, (0.0, 1.0), units, level, ["it needs two visits"])
+    own = found.intervals
+    for theta in (calibration.BURST_THETAS[0], math.inf) if units.name == "link" else ():
+        other = np.array([coverage(units, theta=theta)])
+        own = own.allowing(own.scale.forward(value) - own.scale.forward(other))
+    return found.changed(own)
 
 
-def _chao(frequencies: np.ndarray, n: float) -> Intervals:
+def _richness(seen: np.ndarray, units: Observations) -> Intervals:
+    """Bursts make rare things look common, so the upper limit is also that of the bursts."""
+    found = _chao(seen, units.effort if units.effort_unit == "survey" else seen.sum(), math.inf)
+    if units.name != "link":
+        return found
+    bursts, scale = _chao(seen, seen.sum(), burst_theta(units)), found.scale
+    return found.allowing(scale.forward(found.estimate) - scale.forward(bursts.estimate))
+
+
+def _chao(frequencies: np.ndarray, n: float, theta: float) -> Intervals:
     """The estimate from how often each thing was seen, in ``n`` surveys or visits."""
-    seen, f1, f2 = (int(np.sum(x)) for x in (frequencies > 0, frequencies == 1, frequencies == 2))
+    seen, (f1, f2, _) = np.count_nonzero(frequencies), Rarities.of(frequencies, theta)
     k = (n - 1) / n
     if f2:
         unseen, ratio = k * f1**2 / (2 * f2), f1 / f2

@@ -19,7 +19,6 @@ from edgewise.fit.partition import Labelled
 from edgewise.inference.estimates import with_links
 from edgewise.inference.nulls import NullTest, null_test
 from edgewise.measures.modules import best_partition, find_modules, search_seconds
-from edgewise.models.base import Model
 from edgewise.network import Network
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
@@ -60,7 +59,7 @@ class Modules(Labelled):
         if not self._options["n"]:
             return Note("untested", f"{untested}; {{n}} sets the number of draws.", n=option("n"))
         try:
-            return null_test(self.network, "modularity", alternative="greater", **self._options)
+            return null_test(statistic="modularity", alternative="greater", **self._options)
         except InputError as why:
             return Note("untested", f"{untested}. {{why}}", why=str(why))
 
@@ -78,6 +77,11 @@ class Modules(Labelled):
     def p_value(self) -> float:
         """The chance of such a modularity under the null."""
         return self.test.p_value if self.test else math.nan
+
+    @property
+    def p_independent(self) -> float | None:
+        """For counts that may hold bursts, the p-value if each were independent."""
+        return self.test.p_independent if self.test else None
 
     @cached_property
     def firmness(self) -> np.ndarray:
@@ -121,6 +125,7 @@ class Modules(Labelled):
         if self.test is None:
             return [row("modularity", self.modularity, method="no test", modules=self.k)]
         more = {"null_mean": self.test.null_mean, "z_score": self.z_score, "modules": self.k}
+        more |= self.test.beside()
         return [
             row(
                 "modularity", self.modularity, p_value=self.p_value, method=self.test.method, **more
@@ -143,7 +148,7 @@ def _stays(labels: np.ndarray, part: Network, nodes: np.ndarray) -> np.ndarray:
 @analysis
 def modules(
     data: Any,
-    null: str | Model | None = None,
+    null: Any = None,
     *,
     n: int | None = None,
     kind: str | None = None,
@@ -181,11 +186,13 @@ def modules(
     >>> found.k, found.modularity, found.p_value
     (2, 0.5, 0.01)
     """
-    net = with_links(Network(data, kind, binary=binary), None)
+    given = with_links(Network(data, kind), None)
+    net = Network(given, binary=True) if binary else given
     if n is None:
         n = next((draws for links, draws in _DRAWS_BY_LINKS if net.n_links <= links), 0)
     options = {"null": check_null(null, net.kind), "n": check_draws(n, 0), "rng": fixed_seed(rng)}
     options |= {"executor": executor, "max_seconds": check_seconds(max_seconds)}
+    options |= {"data": given, "binary": binary}
     spend(search_seconds(net))
     labels, modularity = best_partition(net)
     return Modules(labels, int(labels.max()) + 1, modularity, net, options)

@@ -100,7 +100,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     section.method = f"Modules maximise the weighted modularity, after {after}"
     if found.test:
         section.method += (
-            f", which was compared with that of {len(found.test.draws)} random networks"
+            f", which was compared with that of {len(found.test.draws)} {found.test.against}"
         )
     section.method += "."
     section.sources = (sources.BARBER if two_mode else sources.NEWMAN,)
@@ -116,9 +116,14 @@ def _finding(found: "ew.Modules", level: float) -> str:
     line += f", with a modularity of {number(found.modularity)}"
     if found.test is None or math.isnan(found.p_value):
         return f"{line}. That was not tested, and random networks have modules too."
+    if found.test.needs_dates:
+        return (
+            f"{line}. Whether that is more than chance needs dates: bursts of visits alone could "
+            f"give it (if all visits were independent, {p_text(found.p_independent or 1)})."
+        )
     more = "more than in" if is_clear(found.test, level) else "not clearly above that of"
     return (
-        f"{line}: {more} random networks "
+        f"{line}: {more} {found.test.against} "
         f"(mean {number(found.test.null_mean)}; {p_text(found.p_value)})."
     )
 

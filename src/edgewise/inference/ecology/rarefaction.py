@@ -57,6 +57,7 @@ def rarefy(
 
     Whole surveys are drawn if the network has any, and otherwise single visits. A curve that is
     still moving at the full effort belongs to a statistic that more sampling would change.
+    The means of "links", "rows" and "columns" are exact.
 
     Parameters
     ----------
@@ -86,9 +87,15 @@ def rarefy(
     steps = sorted({check_count("An effort", x) for x in np.ravel(efforts).tolist()})
     if not steps or steps[-1] > most:
         raise InputError(f"Give efforts from 1 to {most:,}, the network's number of {unit}s.")
-    statistics.spend(lambda own: len(steps) * thinnings(units) * own.seconds(net))
+    means = len(steps) * (1 + len(units.rival_thinnings(most)) / 2)
+    statistics.spend(lambda own: means * thinnings(units) * own.seconds(net))
     whole = estimates_of(net, statistics, "surveys", level)
-    subsamples = Subsamples(units, statistics, fixed_seed(rng))
-    tables = tuple(subsamples.estimates(step, whole) for step in steps)
-    note = Note("effort_unit", "Effort is in {unit}s.", unit=unit)
+    own = Subsamples(units, statistics, fixed_seed(rng))
+    tables = tuple(
+        own.within_reach(own.allowing_for_bursts(own.estimates(x, whole), x), x) for x in steps
+    )
+    said = "Effort is in {unit}s."
+    if units.name == "link":
+        said += " Estimates take visits as independent, as R does; the limits allow for bursts."
+    note = Note("effort_unit", said, unit=unit)
     return Rarefaction(tuple(steps), unit, tables, (note, *coded(whole.notes, "question")))

@@ -5,54 +5,107 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import ByNetwork, of_two
+from edgewise.analysis import ByPair, of_two
 from edgewise.budget import spend
-from edgewise.errors import InputError, check_level
+from edgewise.errors import InputError, check_choice, check_level
 from edgewise.inference.estimates import with_links
+from edgewise.inference.groups.labels import is_missing, numbers_in
+from edgewise.inference.p_values import monte_carlo_p
 from edgewise.intervals.estimates import Estimates
 from edgewise.measures.links import check_weights
-from edgewise.measures.turnover import TERMS, Partition
-from edgewise.notes import Note
-from edgewise.parallel import ANALYSIS_SEED, Seed, in_batches
+from edgewise.measures.turnover import DISTANCES, Partition, hellinger
+from edgewise.network import Network
+from edgewise.notes import Note, option
+from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed, in_batches
+from edgewise.resampling.effort import mean_of
 from edgewise.resampling.leaving_out import at_once, batch_size, table_of, with_question
 from edgewise.resampling.pooling import Pool
-from edgewise.resampling.units import Links, Nodes, Observations, common_units
+from edgewise.resampling.units import Links, Nodes, Observations, Thinning, common_units
 from edgewise.results import Row
 
-_SPLITS = 199
+_SPLITS, _TESTED_SPLITS = 199, 999
 _SECONDS_A_CELL = 3e-8
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Turnover(Estimates):
-    """The terms "species", "whole", "shared" and "by_species", each from 0 to 1.
+    """The terms "species", "whole", "shared", "by_species" and its parts, each from 0 to 1.
 
-    ``expected`` is each term's mean between two samples of one community, and ``expected_high``
-    is what those stay under at the table's level. They are NaN without surveys or counts.
+    Attributes
+    ----------
+    p_value
+        The test that the two webs are samples of one community.
+    expected, expected_high
+        Each term's mean between two samples of one community, and what those stay under at the
+        table's level. Like ``p_value``, they are NaN without surveys or counts.
+    p_independent, expected_independent
+        For counts that may hold bursts, the same if each count were independent; else None.
     """
 
+    p_value: float
     expected: np.ndarray
     expected_high: np.ndarray
+    p_independent: float | None = None
+    expected_independent: np.ndarray | None = None
 
     def rows(self) -> list[Row]:
-        each = zip(self, self.expected.tolist(), self.expected_high.tolist(), strict=True)
-        return [x.rows()[0] | {"expected": mean, "expected_high": high} for x, mean, high in each]
+        found = super().rows()
+        for name in ("expected", "expected_high", "expected_independent"):
+            if (column := getattr(self, name)) is not None:
+                found = [x | {name: y} for x, y in zip(found, column.tolist(), strict=True)]
+        found[1]["p_value"] = self.p_value
+        found[1] |= {} if self.p_independent is None else {"p_independent": self.p_independent}
+        return found
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Turnovers(ByPair[Turnover]):
+    """The turnover of each two of several webs."""
+
+    def to_network(self, term: str = "whole") -> Network:
+        """The webs as nodes, with their metadata as attributes and this term as the weights.
+
+        Returns
+        -------
+        Network
+            It is undirected. `regress` then asks what explains the turnover, as a Mantel test does.
+        """
+        names = list(dict.fromkeys(x for pair in self.pairs.values() for x in pair))
+        matrix = np.zeros((len(names), len(names)))
+        for key, pair in self.pairs.items():
+            if key not in self.results:
+                raise InputError(f"The pair {key} has no turnover. {self.failures[key]}")
+            matrix[tuple(map(names.index, pair))] = self[key][term].estimate
+        columns = dict.fromkeys(x for name in names for x in self.metadata.get(name, {}))
+        table = {x: [self.metadata.get(name, {}).get(x) for name in names] for x in columns}
+        attributes = {x: _as_attribute(values) for x, values in table.items()}
+        return Network(matrix + matrix.T, "undirected", row_names=names, attributes=attributes)
+
+
+def _as_attribute(values: list[Any]) -> np.ndarray:
+    known = [not is_missing(x) for x in values]
+    numbers = numbers_in([str(x) for x in compress(values, known)])
+    found = np.full(len(values), None if numbers is None else np.nan)
+    found[known] = list(compress(values, known)) if numbers is None else numbers
+    return found
 
 
 @overload
-def turnover(a: Mapping[Any, Any], **options: Any) -> ByNetwork[Turnover]: ...
+def turnover(a: Mapping[Any, Any], **options: Any) -> Turnovers: ...
 @overload
 def turnover(a: object, b: object, **options: Any) -> Turnover: ...
-@of_two
+@partial(of_two, table=Turnovers)
 def turnover(
     a: Any,
     b: Any,
     *,
     weighted: bool = False,
+    distance: str = "sorensen",
     kind: str | None = None,
     level: float = 0.95,
     rng: Seed = ANALYSIS_SEED,
@@ -63,15 +116,21 @@ def turnover(
     is the sum of "shared", among nodes that both webs have, and "by_species". Intervals are over
     surveys if both webs have surveys or counts, and otherwise over nodes.
 
+    The p-value comes from dealing the surveys to the two webs afresh, and is far sharper than a
+    comparison of indices. Tables of counts are split with an allowance for bursts of visits.
+
     Parameters
     ----------
     weighted
         Compare each link's share of its web's total, in place of presence.
+    distance
+        "sorensen" or "jaccard"; with ``weighted``, Bray-Curtis or Ruzicka.
 
     Returns
     -------
     Turnover
-        A row for each term, beside what sampling alone would give.
+        A row for each term, beside what sampling alone would give, and a ``p_value``. For a
+        dict, ``to_network(term)`` holds every pair's.
 
     References
     ----------
@@ -93,14 +152,16 @@ def turnover(
         raise InputError(f"Turnover needs networks of one kind; got {kinds}.")
     for net in nets if weighted else ():
         check_weights(net)
+    nets.sort(key=_content)  # the order of the arguments decides nothing
     common = common_units(nets)
     each: list[Observations] = common or [Links(net) for net in nets]
-    pool = Pool(each)
-    terms = Partition(*pool.links, weighted=weighted)
+    pool, distance = Pool(each), check_choice("distance", distance, DISTANCES)
+    sided = nets[0].kind == "bipartite"
+    terms = Partition(*pool.links, weighted=weighted, distance=distance, sides=sided)
     webs = [pool.by_link(x.records.weights, at) for at, x in enumerate(each)]
     units = each[0] if common else Nodes(pool.units.net)
-    spend(_SECONDS_A_CELL * len(pool.links[0]) * (2 * units.calls + _SPLITS))
-    observed, draws = terms(*webs)[0], np.full((1, len(TERMS)), np.nan)
+    spend(_SECONDS_A_CELL * len(pool.links[0]) * (2 * units.calls + 2 * _TESTED_SPLITS))
+    observed = terms(*webs)[0]
     if common:
         why = each[0].why_no_interval() or each[1].why_no_interval()
         sides = [
@@ -108,24 +169,71 @@ def turnover(
             for at, own in enumerate([] if why else each)
             for side in own.sides
         ]
-        split = partial(_split, terms, pool, min(x.effort for x in each))
-        draws = np.vstack(in_batches(split, _SPLITS, batch_size(pool.units), rng))
-        template = "Expected: between two random splits of all the {unit}s, with these efforts."
-        template += " Bursts of visits would make it higher." * (units.name == "link")
-        notes = [Note("expected", template, unit=each[0].effort_unit)]
+        baseline, notes = _baseline(terms, pool, each, webs, level, rng)
     else:
-        why = units.why_no_interval()
+        why, unknown = units.why_no_interval(), np.full(len(observed), np.nan)
         sides = [at_once(units, x, partial(_fewer_nodes, terms, webs)) for x in units.sides]
+        baseline = {"p_value": np.nan, "expected": unknown, "expected_high": unknown}
         said = "The turnover expected from sampling alone needs surveys or counts in both webs."
         notes = [Note("no_expected", said)]
     if observed[0] == 1:
         said = "The webs share no node's name. Check the spelling, and which side is rows."
         notes.insert(0, Note("no_shared_nodes", said))
-    found = with_question(table_of(TERMS, observed, sides, (0.0, 1.0), units, level, why=why))
-    high = np.quantile(draws, level, axis=0)
-    return found.with_notes(notes).extended(
-        Turnover, expected=draws.mean(axis=0), expected_high=high
-    )
+    found = with_question(table_of(terms.terms, observed, sides, (0.0, 1.0), units, level, why=why))
+    return found.with_notes(notes).extended(Turnover, **baseline)
+
+
+def _content(net: Network) -> tuple[Any, ...]:
+    sizes = net.n_surveys, net.total_weight, net.n_links
+    return *sizes, sorted(net.node_names), sorted(net.weights[net.weights != 0].tolist())
+
+
+def _baseline(
+    terms: Partition,
+    pool: Pool,
+    each: list[Observations],
+    webs: list[np.ndarray],
+    level: float,
+    rng: Seed,
+) -> tuple[dict[str, Any], list[Note]]:
+    """What the pooled units give when they are dealt to the two webs afresh, by each way."""
+    units, shared, seed = pool.units, terms.among_shared(*webs), fixed_seed(rng)
+
+    def seen(weights: np.ndarray, network: int = -1) -> np.ndarray:
+        """In how many units each link was seen."""
+        return pool.by_link(weights if units.name == "visit" else weights != 0, network)
+
+    def dealt(way: Thinning, count: int, stream: np.random.Generator) -> np.ndarray:
+        first = way(count, stream)
+        a, b = pool.by_link(first), pool.by_link(units.records.weights - first)
+        found = terms(a, b)
+        # Rewiring is among the nodes that the real webs share, so only their links are dealt.
+        a, b = np.where(shared, a, webs[0]), np.where(shared, b, webs[1])
+        found[:, 2] = terms(a, b, shared)[:, 2]
+        return found
+
+    def apart(way: Thinning, count: int, stream: np.random.Generator) -> np.ndarray:
+        return hellinger(seen(first := way(count, stream)), seen(units.records.weights - first))
+
+    def drawn(function: Any, count: int) -> list[np.ndarray]:
+        size, ways = batch_size(units), pool.splits()
+        return [np.concatenate(in_batches(partial(function, x), count, size, seed)) for x in ways]
+
+    gap = hellinger(*(seen(x.records.weights, at) for at, x in enumerate(each)))[0]
+    p = [float(monte_carlo_p(gap, x, "greater")) for x in drawn(apart, _TESTED_SPLITS)]
+    draws = drawn(dealt, _SPLITS)
+    means = np.array(list(map(mean_of, draws)))
+    highs = [np.quantile(np.nan_to_num(x, nan=1), level, axis=0) for x in draws]
+    found = {"p_value": max(p), "expected": means.max(axis=0), "expected_high": np.max(highs, 0)}
+    said = "p_value tests that these are two samples of one community, which would give expected."
+    if not p[1:]:
+        said += " Both come from dealing all the {unit}s to the two webs afresh."
+        return found, [Note("expected", said, unit=units.effort_unit)]
+    said += " Both allow for bursts of visits; the independent columns do not."
+    if p[0] <= 1 - level < max(p):
+        said += " To tell this turnover from bursts needs dates ({survey})."
+    found |= {"p_independent": p[0], "expected_independent": means[0]}
+    return found, [Note("expected", said, survey=option("survey"))]
 
 
 def _less_of_one(
@@ -138,10 +246,3 @@ def _less_of_one(
 def _fewer_nodes(terms: Partition, webs: list[np.ndarray], side: Any, some: slice) -> np.ndarray:
     kept = side.kept(some)
     return terms(*(x * (kept[:, terms.ends[0]] & kept[:, terms.ends[1]]) for x in webs))
-
-
-def _split(
-    terms: Partition, pool: Pool, effort: int, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    first = np.array([pool.units.thinned(effort, rng) for _ in range(count)])
-    return terms(pool.by_link(first), pool.by_link(pool.units.records.weights - first))

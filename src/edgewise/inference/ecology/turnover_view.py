@@ -14,7 +14,7 @@ from edgewise.report.page.content import Listing, Report, Section, Study
 from edgewise.report.page.sentences import (
     interval,
 )
-from edgewise.report.plots.lettering import number
+from edgewise.report.plots.lettering import number, p_text
 
 
 def turnover(
@@ -22,6 +22,7 @@ def turnover(
     /,
     *,
     weighted: bool = False,
+    distance: str = "sorensen",
     level: shared.Level = 0.95,
     rng: shared.Rng = 0,
     by: shared.By = None,
@@ -34,9 +35,14 @@ def turnover(
     ----------
     weighted
         Compare each link's share of its web's total, in place of presence.
+    distance
+        sorensen or jaccard.
     """
     inputs = read_two_or_more(files, reading, by)
-    nets, analyse = inputs.networks, partial(ew.turnover, weighted=weighted, level=level, rng=rng)
+    nets, analyse = (
+        inputs.networks,
+        partial(ew.turnover, weighted=weighted, distance=distance, level=level, rng=rng),
+    )
     if len(nets) < 2:
         raise InputError("Turnover needs two networks or more.")
     found = analyse(*nets.values()) if len(nets) == 2 else analyse(nets)
@@ -68,7 +74,8 @@ def _finding(found: "ew.Turnover") -> str:
         f"The dissimilarity of their links is {number(whole.estimate)}, where 0 is none and 1 is "
         f"complete ({interval(whole, whole.level)})"
     )
-    chance = f"; two samples of one community would give about {number(expected)}."
+    chance = f"; two samples of one community would give about {number(expected)}"
+    chance += f" ({p_text(found.p_value)})."
     return line + ("." if math.isnan(expected) else chance)
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any, cast, overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -17,16 +17,16 @@ from edgewise.inference import p_values
 from edgewise.inference.estimates import One
 from edgewise.inference.groups import curves
 from edgewise.inference.groups.linear import LinearModel, Untestable
+from edgewise.inference.groups.measuring import by_term, measured, under_all
 from edgewise.inference.groups.permutation import Outcome, all_groups
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Contrast, GroupComparison, GroupComparisons
 from edgewise.inference.groups.sample import Cohort
 from edgewise.measures.catalogue import NODE_INDICES
-from edgewise.network import Network
 from edgewise.notes import Note, on_command_line, option
-from edgewise.parallel import ANALYSIS_SEED, Seed, chunked_map, fixed_seed
-from edgewise.resampling.effort import EFFORTS, CommonEffort, Subsamples
-from edgewise.resampling.statistics import Statistics, Values, is_many
+from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
+from edgewise.resampling.effort import CommonEffort
+from edgewise.resampling.statistics import Statistics, is_many
 from edgewise.results import NUMBER_COLUMNS
 from edgewise.text import counted, show
 
@@ -54,7 +54,7 @@ def compare_groups(
     covariates: Any = None,
     slope: bool | None = None,
     densities: Any = None,
-    effort: str = "observed",
+    effort: str | None = None,
     adjust: str = "holm",
     level: float = 0.95,
     alternative: str = "two-sided",
@@ -93,8 +93,10 @@ def compare_groups(
         Cut each network to its heaviest links at each of these densities. The test is then of the
         area under the curve, and ``bands`` hold along the whole curve.
     effort
-        "observed", since a design usually fixes the effort; the notes give each group's effort and
-        coverage. "common" first brings all networks to the least number of surveys or visits.
+        "common" first brings all networks to the least number of surveys or visits, "visits" to
+        the least number of single visits, and "observed" takes them as they are. By default
+        surveys are brought level, and tables of counts are taken as observed; but if the groups
+        differ plainly in their visits, it asks whether that is effort or biology.
     adjust
         "holm", "bh" or "none", for ``p_adjusted`` when there are several tests.
     n
@@ -133,42 +135,33 @@ def compare_groups(
             )
     statistics, nets = Statistics.of(statistic, sample.kind, binary), list(sample.networks.values())
     more: list[Note] = []
-    efforts = CommonEffort.of(nets)
-    common = check_choice("effort", effort, EFFORTS) == "common"
-    if common and (efforts is None or densities is not None):
-        raise InputError(
-            "A common effort needs surveys, or a bipartite table of counts, for every network, and "
-            f"does not go with densities. Leave out {option('effort')}."
-        )
-    cuts = None if densities is None else curves.check_densities(densities, sample)
-    calls = 1 if cuts is None else len(cuts)
-    statistics.spend(lambda own: calls * sum(map(own.seconds, nets)))
-    if cuts is not None:
-        terms, traced = _measured(partial(curves.trace, statistics, cuts), nets, executor)
-        free, more = curves.free_curves(terms[1:], traced, cuts, sample)
+    if densities is not None:
+        if effort not in (None, "observed"):
+            raise InputError(f"Densities are cut as observed. Leave out {option('effort')}.")
+        cuts = curves.check_densities(densities, sample)
+        statistics.spend(lambda own: len(cuts) * sum(map(own.seconds, nets)))
+        terms, traced = by_term(partial(curves.trace, statistics, cuts), nets, executor)
+        free, more = curves.free_curves(terms[1:], traced.swapaxes(0, 1), cuts, sample)
         found = [
-            curves.with_bands(_compare(term, area, sample, settings), x, cuts, sample, settings)
+            curves.with_bands(
+                _compare(term, area[None], sample, settings), x, cuts, sample, settings
+            )
             for term, x, area in free
         ]
     else:
-        measure, pieces = partial(_as_observed, statistics), cast(Sequence[Any], nets)
-        if efforts and common:
-            statistics.spend(efforts.seconds)
-            measure, pieces = (
-                partial(_at, statistics, efforts.least, fixed_seed(rng)),
-                efforts.units,
-            )
-        terms, values = _measured(measure, pieces, executor)
+        trend = partial(_trend, sample, settings)
+        own = measured(nets, statistics, effort, trend, fixed_seed(rng), executor)
         found = [
-            _compare(term, x, sample, settings) for term, x in zip(terms, values.T, strict=True)
+            _compare(term, own.values[..., at], sample, settings)
+            for at, term in enumerate(own.terms)
         ]
-    more += [_on_effort(efforts, found[0], common)] if efforts else []
+        more += [_on_effort(own.efforts, found[0], own.levelled)] if own.efforts else []
     found = _adjusted(found, adjust)
     preface, unreachable = _reach(found, adjust, sample.study.unit, settings.n)
     preface = sample.warnings + preface
     found = [replace(one, notes=sample.notes + one.notes) for one in found]
-    own = dict.fromkeys(note for one in found for note in one.notes)
-    notes = (*preface, *unreachable, *own, *more)
+    said = dict.fromkeys(note for one in found for note in one.notes)
+    notes = (*preface, *unreachable, *said, *more)
     if not is_many(statistic) and [x.term for x in found] == statistics.names:
         return replace(found[0], notes=notes, preface=preface)
     return GroupComparisons(found, notes, preface=preface)
@@ -186,36 +179,26 @@ def _on_effort(efforts: CommonEffort, found: GroupComparison, common: bool) -> N
     return Note("group_effort", template, how=how, unit=efforts.unit, groups="; ".join(each))
 
 
-def _as_observed(statistics: Statistics, net: Network) -> tuple[list[str], np.ndarray]:
-    return (values := Values(statistics, net)).terms, values.observed
+def _trend(sample: Cohort, settings: Settings, values: np.ndarray) -> tuple[float, float]:
+    """How far apart the groups' means of these values lie, and the p-value of that."""
+    try:
+        found = _test(values, sample, None, replace(settings, alternative="two-sided", n=999))
+    except Untestable:
+        return 0.0, 1.0
+    numbers = sample.study.numbers
+    return abs(found.estimate) * (1 if numbers is None else np.ptp(numbers)), found.p_value
 
 
-def _at(statistics: Statistics, effort: int, seed: int, units: Any) -> tuple[list[str], np.ndarray]:
-    return (own := Subsamples(units, statistics, seed)).values.terms, own.mean(effort)
-
-
-def _measured(
-    measure: Any, pieces: Sequence[Any], executor: Executor | None
-) -> tuple[list[str], np.ndarray]:
-    """The terms that any network has, and each network's values: NaN where it lacks a term."""
-    each = chunked_map(measure, pieces, executor=executor, python_bound=True, label="Networks")
-    if all(terms == each[0][0] for terms, _ in each):
-        return each[0][0], np.array([values for _, values in each])
-    places = {x: at for at, x in enumerate(dict.fromkeys(x for terms, _ in each for x in terms))}
-    found = np.full((len(each), *each[0][1].shape[:-1], len(places)), np.nan)
-    for row, (terms, values) in zip(found, each, strict=True):
-        row[..., [places[x] for x in terms]] = values
-    return list(places), found
-
-
-def _compare(term: str, values: np.ndarray, sample: Cohort, settings: Settings) -> GroupComparison:
+def _compare(term: str, ways: np.ndarray, sample: Cohort, settings: Settings) -> GroupComparison:
+    """``ways`` has a row of the networks' values for each way of thinning."""
+    values = ways[0]
     study, notes = sample.study, sample.left_out(term, values)
     classical = "Welch" if study.is_plain else "robust errors"
 
     def contrast(pair: Pair | None) -> Contrast:
         name = sample.contrast(pair)
         try:
-            outcome = _test(values, sample, pair, settings)
+            outcome = under_all([_test(x, sample, pair, settings) for x in ways])
         except Untestable as error:
             outcome, template = Outcome(), "No test of {term} for {contrast}. {why}"
             notes.append(Note("untestable", template, term=term, contrast=name, why=str(error)))

@@ -17,6 +17,8 @@ from edgewise.inference.groups.labels import columns_in, is_missing, labels_of, 
 from edgewise.notes import option
 
 _MOST_GROUPS = 50
+FEW_CLUSTERS = 5
+"""No more clusters than this cannot tell two groups apart at 5%, if each holds both."""
 
 
 def clusters_of(
@@ -26,10 +28,12 @@ def clusters_of(
     groups: tuple[str, ...],
     pairs: tuple[str, ...] | None = None,
     explained: Collection[str] = (),
+    slope: bool = False,
 ) -> tuple[str, ...] | None:
     """Each network's cluster, or None. Where the metadata suggest clusters, the user must say.
 
-    Columns that are ``explained``, as covariates or a slope, suggest none.
+    Columns that are ``explained``, as covariates or a slope, suggest none. Nor does a trait with a
+    few values that cuts across the groups, or across the numbers of a ``slope``.
     """
     if given is not None:
         declined = isinstance(given, str) and given == "none"
@@ -37,9 +41,16 @@ def clusters_of(
     metadata = getattr(nets, "metadata", None) or {}
     others = (c for c in columns_in(metadata) if c not in explained)
     columns = {c: [metadata.get(key, {}).get(c) for key in keys] for c in others}
-    if shared := [c for c, values in columns.items() if _gathers(values, groups, pairs or keys)]:
-        nested = [c for c in shared if _is_within(_codes([*map(str, columns[c])]), _codes(groups))]
-        example = (nested or (shared if len(shared) == 1 else ["COLUMN"]))[0]
+    within = ("",) * len(keys) if slope else groups
+    nested = {c: _is_within(_codes([*map(str, x)]), _codes(groups)) for c, x in columns.items()}
+    counts = {c: len({str(x) for x in own if not is_missing(x)}) for c, own in columns.items()}
+    shared = [
+        c
+        for c, values in columns.items()
+        if _gathers(values, within, pairs or keys) and (nested[c] or counts[c] > FEW_CLUSTERS)
+    ]
+    if shared:
+        example = max(shared, key=lambda c: (nested[c], counts[c]))
         raise InputError(
             f"Several {'pairs' if pairs else 'networks'} of one group have the same "
             f"{' or '.join(map(repr, shared))}. If they are repeats of one site or subject, they "
@@ -54,13 +65,17 @@ def clusters_of(
 def _gathers(values: list[Any], groups: tuple[str, ...], units: Sequence[Any]) -> bool:
     """Whether a column joins several units of a group, and could stand for clusters.
 
-    It cannot if it only renames the groups, or has two values, as sex does: two give no test.
+    It cannot if it only renames the groups, or has two values, as sex does: two give no test. Nor
+    can a measurement, such as a latitude, that a few units happen to share.
     """
     cells = defaultdict(set)
     for value, group, unit in zip(values, groups, units, strict=True):
         cells[group, None if is_missing(value) else str(value)].add(unit)
-    joined = any(len(own) > 1 for (_, value), own in cells.items() if value is not None)
-    return joined and len(cells) > len(set(groups)) and len({x for _, x in cells} - {None}) > 2
+    labels = [x for x in {x for _, x in cells} if x is not None]
+    joined = sum(len(own) for (_, x), own in cells.items() if x is not None and len(own) > 1)
+    numbers = numbers_in(labels)
+    measured = numbers is not None and (numbers % 1).any() and 2 * joined < len(set(units))
+    return joined > 0 and not measured and len(cells) > len(set(groups)) and len(labels) > 2
 
 
 def _codes(labels: Any) -> np.ndarray:

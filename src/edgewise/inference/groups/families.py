@@ -3,12 +3,17 @@
 Permutation is exact when the groups are alike. When their spreads differ it misjudges the far tail
 of t, which is where the largest of many lies. Changing the signs of whole units' residuals keeps
 each unit's spread, but leans on symmetry. So each p-value is the larger of the two.
+
+Neither is sound where the values are skewed and the spreads differ too. A bootstrap of each group's
+own residuals is, but has no power for sparse counts, so it joins them only if `spreads_differ`.
 """
 
 from __future__ import annotations
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +24,7 @@ from edgewise.inference.groups.rearrangements import CELLS_PER_PIECE, Settings
 from edgewise.parallel import spans
 
 _DRAWS_AT_ONCE = 64
+_SPREAD_DRAWS, _SPREAD_OUTCOMES, _SPREAD_P = 199, 2000, 0.025
 _TIE = 1e-9
 """Scores, which lie between -1 and 1, count as equal when this close."""
 
@@ -81,8 +87,39 @@ def seconds(model: LinearModel, outcomes: int, settings: Settings) -> float:
     return float(draws * outcomes * (1e-8 + 7e-11 * products))
 
 
+def spreads_differ(model: LinearModel, values: np.ndarray, settings: Settings) -> bool:
+    """Whether the groups differ in spread at the typical outcome, by a permutation test.
+
+    Medians over the outcomes are not moved by the few that differ in their means. One median finds
+    a group that is more spread out throughout, and another spreads that differ either way.
+    """
+    y = model.averaging @ values[:, :: -(-values.shape[1] // _SPREAD_OUTCOMES)]
+    y, groups = unit_length(y - y.mean(axis=0)), model.groups
+    if model.study.numbers is not None:
+        groups = groups > (groups.min() + groups.max()) / 2
+    members = (groups == np.unique(groups)[:, None]).astype(float)
+    sizes = members.sum(axis=1)[:, None, None]
+
+    def medians(indices: np.ndarray) -> np.ndarray:
+        chosen = members[:, np.argsort(indices, axis=0).T]
+        spreads = (chosen @ y**2 - (chosen @ y) ** 2 / sizes) / np.maximum(sizes - 1, 1)
+        gaps = spreads / (spreads.mean(axis=0) + _TIE) - 1
+        return np.array(
+            [np.ptp(np.median(gaps, axis=2), axis=0), np.median(np.ptp(gaps, axis=0), 1)]
+        )
+
+    found = np.hstack(model.slots.map(medians, replace(settings, n=_SPREAD_DRAWS), _DRAWS_AT_ONCE))
+    p_values = np.mean(found >= found[:, :1] - 100 * _TIE, axis=1)
+    return bool(p_values.min() <= max(_SPREAD_P, model.ties / found.shape[1]))
+
+
 def scan(
-    model: LinearModel, residuals: np.ndarray, settings: Settings, graph: LinkEnds | None = None
+    model: LinearModel,
+    residuals: np.ndarray,
+    settings: Settings,
+    graph: LinkEnds | None = None,
+    *,
+    bootstrap: bool = False,
 ) -> Family:
     """Test each column of slots-by-outcomes residuals."""
     slots = model.slots
@@ -101,7 +138,7 @@ def scan(
     observed = np.concatenate([scored(unmoved, y)[0][0] for _, _, y in blocks])
     bar, lock = observed - _TIE, threading.Lock()
 
-    def draws(moments: Moments, counts: np.ndarray) -> np.ndarray:
+    def draws(moments: Moments, counts: np.ndarray, blocks: list[Any] = blocks) -> np.ndarray:
         own, peaks, above = np.empty_like(counts), [], []
         for a, z, y in blocks:
             scores, contrast = scored(moments, y)
@@ -120,15 +157,16 @@ def scan(
             np.maximum.at(extents, layers // 2, np.bincount(labels)[labels])
         return np.array([np.max(peaks, axis=0), extents])
 
-    counts = np.zeros((2, len(observed)), np.int64)
-    how = settings, _DRAWS_AT_ONCE
+    counts = np.zeros((3, len(observed)), np.int64)
+    how, weighed = (settings, _DRAWS_AT_ONCE), partial(model.moments, slots.identity)
     runs = [slots.map(lambda x: draws(model.moments(x), counts[0]), *how, "Permutations")]
     if slots.single.any():
-        runs += [
-            slots.map_signs(
-                lambda x: draws(model.moments(slots.identity, x), counts[1]), *how, "Sign flips"
-            )
-        ]
+        runs.append(slots.map_signs(lambda x: draws(weighed(x), counts[1]), *how, "Sign flips"))
+    if bootstrap:
+        centred = [(a, z, y - model.contrasts @ (model.contrasts.T @ y)) for a, z, y in blocks]
+        own = counts[len(runs)]
+        again = slots.map_resamples(lambda x: draws(weighed(x), own, centred), model.kinds, *how)
+        runs.append([draws(unmoved, own), *again])
     found = [np.concatenate(run, axis=1) for run in runs]
     p_values = np.max([own / x.shape[1] for own, x in zip(counts, found, strict=False)], axis=0)
     return Family(observed, p_values, [x[0] for x in found], [x[1] for x in found], passing)

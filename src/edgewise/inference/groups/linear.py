@@ -220,16 +220,17 @@ class LinearModel:
         room = np.maximum(self.by_kind @ self.spare, _SINGULAR)
         return self.by_kind @ residuals**2 / room[:, None]
 
-    def moments(self, indices: np.ndarray, signs: np.ndarray | None = None) -> Moments:
-        """For these rearrangements or signs, a function of slots-by-outcomes residuals.
+    def moments(self, indices: np.ndarray, times: np.ndarray | None = None) -> Moments:
+        """For these rearrangements, a function of slots-by-outcomes residuals.
 
+        ``times`` says how often each slot counts in each draw; -1 is once, with its sign changed.
         It gives the contrasts, by draw and outcome, and the sum of their variances.
         """
         places, (i, j) = np.argsort(indices, axis=0).T, self.mates
-        linear = self.directions[:, places] * (1 if signs is None else signs.T)
+        linear = self.directions[:, places] * (1 if times is None else times.T)
         flat = linear.reshape(-1, len(indices))
         quadratic = (self.weights[places[:, i]] * self.weights[places[:, j]]).sum(axis=2)
-        quadratic *= 1 + (i < j)
+        quadratic = quadratic * (1 + (i < j)) * (1 if times is None else np.abs(times[i]).T)
 
         def of(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             found = (flat @ y).reshape(*linear.shape[:2], -1)

@@ -29,8 +29,6 @@ from edgewise.text import show
 
 _MOST_SHOWN = 10
 _MOST_COMPONENTS = 5
-_SKEWED, _UNEQUAL = 0.25, 1.3
-"""The mean skewness, and the typical ratio of spreads, that together bring a warning."""
 _COLUMNS = ("estimate", "std_error", "conf_low", "conf_high", "statistic", "p_adjusted", "p_fdr")
 
 
@@ -241,7 +239,8 @@ def compare_links(
         template = f"No test of {{count:# {noun}}} whose {{term}} does not vary."
         notes.append(Note("constant", template, count=same, term=term))
     graph = None if threshold is None else families.LinkEnds(ends[:, tested], float(threshold))
-    family = families.scan(model, fit.reduced[:, tested], settings, graph)
+    unequal = families.spreads_differ(model, values[:, tested], settings)
+    family = families.scan(model, fit.reduced[:, tested], settings, graph, bootstrap=unequal)
     p_values, p_adjusted = np.full((2, len(defined)), np.nan)
     p_values[tested], p_adjusted[tested] = family.p_values, family.p_adjusted
     p_fdr = adjust(p_values, "bh")
@@ -252,11 +251,10 @@ def compare_links(
 
     alpha, contrast = settings.alpha, sample.contrast()
     method = sample.method(bool(model.slots.exact(settings)))
-    method += ", sign flips" * (len(family.peaks) > 1)
+    method += ", sign flips" * bool(model.slots.single.any()) + ", bootstrap" * unequal
     preface = [
         *sample.warnings,
         *_unreachable(model, settings),
-        *_lopsided(model, fit.residuals, noun),
         Note(
             "found",
             f"{{contrast}}: {{family_wise:,}} of {{tested:# {noun}}} found at a family-wise "
@@ -383,26 +381,6 @@ def _described(components: tuple[Component, ...], threshold: float, alpha: float
         template = "And {more:,} more that are significant, in .components."
         lines.append(Note("more_components", template, more=more))
     return lines
-
-
-def _lopsided(model: LinearModel, residuals: np.ndarray, noun: str) -> list[Note]:
-    """Neither kind of draw is sound where the values are skewed and the spreads unequal too."""
-    spreads = model.spreads(residuals)
-    varied = (spreads > 0).all(axis=0)
-    if len(spreads) < 2 or not varied.any():
-        return []
-    spreads, residuals = np.sqrt(spreads[:, varied]), residuals[:, varied]
-    scaled = residuals / spreads[model.kinds]
-    skewness = (scaled * scaled * scaled).mean()
-    ratio = np.exp(np.ptp(np.median(np.log(spreads / spreads[0]), axis=1)))
-    if abs(skewness) < _SKEWED or ratio < _UNEQUAL:
-        return []
-    said = (
-        f"The values are skewed, and at the typical {noun} one group is {ratio:.1f} times as "
-        f"spread out as another. A {noun} that is found may then differ in spread and not in mean. "
-        "If the spread grows with the mean, compare logarithms."
-    )
-    return [Note("skew_and_spread", said)]
 
 
 def _unreachable(model: LinearModel, settings: Settings) -> list[Note]:

@@ -111,6 +111,21 @@ class Rearrangements:
         observed = function(np.ones(self.identity.shape))
         return [observed, *in_batches(drawn, settings.n, size, settings.seed + 1, label=label)]
 
+    def map_resamples(
+        self, function: Callable[[np.ndarray], T], kinds: np.ndarray, settings: Settings, size: int
+    ) -> list[T]:
+        """As `map`, of how often each slot is drawn. Units are drawn among those of their kind."""
+        _, first, unit = np.unique(self.units, return_index=True, return_inverse=True)
+        each = [np.flatnonzero(kinds[first] == kind) for kind in np.unique(kinds)]
+
+        def drawn(count: int, stream: np.random.Generator) -> T:
+            times = np.empty((len(first), count))
+            for own in each:
+                times[own] = stream.multinomial(len(own), np.full(len(own), 1 / len(own)), count).T
+            return function(times[unit])
+
+        return in_batches(drawn, settings.n, size, settings.seed + 2, label="Bootstrap")
+
 
 def _deals(slots: tuple[int, ...], sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
     """Each way to deal ``slots`` into groups of these sizes, the present one first."""

@@ -11,15 +11,13 @@ import numpy as np
 from edgewise.analysis import shared_notes, with_reading_notes
 from edgewise.errors import InputError
 from edgewise.inference.groups.covariates import covariates_of
-from edgewise.inference.groups.design import Study, clusters_of
+from edgewise.inference.groups.design import FEW_CLUSTERS, Study, clusters_of
 from edgewise.inference.groups.labels import labels_of, numbers_in
 from edgewise.inference.groups.linear import LinearModel
 from edgewise.network import Network, as_network
 from edgewise.notes import Note, option
 
 ANY = "any difference"
-_FEW_CLUSTERS = 5
-"""No more clusters than this cannot tell two groups apart at 5%, if each holds both."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +54,8 @@ class Cohort:
         study = replace(Study.of(labels, sites, partners, slope), covariates=adjusting)
         variable = groups if isinstance(groups, str) else str(getattr(groups, "name", None) or "")
         if clusters is None:
-            within = labels if study.numbers is None else ("",) * len(keys)
-            clusters_of(
-                None, nets, keys, within, partners, [variable, *(x.name for x in adjusting)]
-            )
+            explained = [variable, *(x.name for x in adjusting)]
+            clusters_of(None, nets, keys, labels, partners, explained, study.numbers is not None)
         unread = getattr(nets, "failures", ())
         notes = [Note("unread", "Left out {name!r}, which was not read.", name=x) for x in unread]
         notes += [*shared_notes(read), *_check(study, slope)]
@@ -176,7 +172,7 @@ def _few_clusters(study: Study, given: Any) -> tuple[Note, ...]:
         return ()
     count, total = int(study.units.max()) + 1, len(study.units)
     units = study.slots(np.ones(total, bool))[1]
-    if count > _FEW_CLUSTERS or np.bincount(units).min() < 2 or total < 4 * count:
+    if count > FEW_CLUSTERS or np.bincount(units).min() < 2 or total < 4 * count:
         return ()
     template = (
         "These clusters leave {units} independent units of the {networks:,} networks. If they "

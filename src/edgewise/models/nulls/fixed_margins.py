@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from math import log
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,7 +39,7 @@ def fixed_degrees(
     """
     values = _links(net)[2]
     moving, inverted = _moving(net)
-    chain = _Chain(net, *moving, True, rng, factors, inverted)
+    chain = Chain(net.shape, net.kind, *moving, rng, factors=factors, inverted=inverted)
 
     def draw(stream: np.random.Generator) -> Network:
         i, j = _absent(net, *chain.draw(stream)) if inverted else chain.draw(stream)
@@ -66,6 +67,11 @@ def degrees_seconds(net: Network) -> float:
     count = len(rows) // (2 if net.kind == "undirected" else 1)
     steps = _moves(count) / max((1 - float(taken)) ** 2, _LEAST_ACCEPTANCE)
     return steps * _SIMPLE_STEP_SECONDS * _slowing(56 * count) + net.n_links * _UNIT_SECONDS
+
+
+def swaps_seconds(count: int) -> float:
+    """A forecast for one draw of a `Chain` with strata, in which half the swaps fail."""
+    return 2 * _moves(count) * _SIMPLE_STEP_SECONDS * _slowing(72 * count) + count * _UNIT_SECONDS
 
 
 def totals_seconds(net: Network) -> float:
@@ -99,9 +105,9 @@ def fixed_totals(net: Network, rng: np.random.Generator) -> Sampler:
     rows, columns = np.repeat(rows, counts), np.repeat(columns, counts)
     if net.kind == "bipartite":
         ends = columns.astype(np.intp)  # numpy shuffles words fastest
-        return lambda stream: _like(net, _tally(net, rows, stream.permutation(ends)))
-    chain = _Chain(net, rows, columns, False, rng)
-    return lambda stream: _like(net, _tally(net, *chain.draw(stream)))
+        return lambda stream: tallied(net, rows, stream.permutation(ends))
+    chain = Chain(net.shape, net.kind, rows, columns, rng, simple=False)
+    return lambda stream: tallied(net, *chain.draw(stream))
 
 
 def _units(net: Network) -> int:
@@ -140,22 +146,27 @@ def _row_by_row(net: Network) -> Sampler:
     return draw
 
 
-class _Chain:
+class Chain:
     """Draws that are exchangeable with the observed links, however slowly the chain mixes.
 
     As in Besag and Clifford's parallel test, the reversible chain runs once from the data to a
-    hub, and then afresh from the hub for each draw.
+    hub, and then afresh from the hub for each draw. Links keep their places in the arrays. They
+    are in order of their rows or, if there are any, of their ``strata``; `rewire` has the moves.
     """
 
     def __init__(
         self,
-        net: Network,
+        shape: tuple[int, ...],
+        kind: str,
         rows: np.ndarray,
         columns: np.ndarray,
-        simple: bool,
         rng: np.random.Generator,
+        *,
+        simple: bool = True,
         factors: ArrayLike = (),
         inverted: bool = False,
+        strata: ArrayLike = (),
+        layered: bool = False,
     ) -> None:
         count = len(rows)
         if count > _MOST_REWIRED:
@@ -163,17 +174,18 @@ class _Chain:
                 f"At most {_MOST_REWIRED:,} links can be rewired; got {count:,}. In Python, give a "
                 "fitted model as the null."
             )
-        starts = np.searchsorted(rows, np.arange(net.shape[0] + 1))
-        kinds = net.kind == "undirected", net.kind == "directed"
-        self._setting = (starts, net.shape[1], *kinds, simple, np.array(factors, float), inverted)
+        starts = np.searchsorted(rows, np.arange(shape[0] + 1))
+        first, last = (np.searchsorted(strata, strata, side) for side in ("left", "right"))
+        moves = kind == "undirected", kind == "directed", simple, np.array(factors, float), inverted
+        self._setting = starts, shape[1], *moves, np.column_stack([first, last - first]), layered
         self._hub = rows.astype(np.int32), columns.astype(np.int32)
         self._steps = 0
         if count > 1:
-            moves = _moves(count)
+            wanted = _moves(count)
             pilot = self._hub[0].copy(), self._hub[1].copy()
-            self._run(pilot, 2 * moves, rng)
-            acceptance = self._run(pilot, 2 * moves, rng) / (2 * moves)
-            self._steps = int(moves / max(acceptance, _LEAST_ACCEPTANCE))
+            self._run(pilot, 2 * wanted, rng)
+            acceptance = self._run(pilot, 2 * wanted, rng) / (2 * wanted)
+            self._steps = int(wanted / max(acceptance, _LEAST_ACCEPTANCE))
             self._run(self._hub, self._steps, rng)
 
     def _run(self, links: tuple[np.ndarray, ...], steps: int, rng: np.random.Generator) -> int:
@@ -182,6 +194,7 @@ class _Chain:
         return rewire(*links, *self._setting, steps, np.uint64(rng.bit_generator.random_raw()))
 
     def draw(self, stream: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and the columns of the links."""
         links = self._hub[0].copy(), self._hub[1].copy()
         if self._steps:
             self._run(links, self._steps, stream)
@@ -219,13 +232,14 @@ def _matrix(net: Network, i: np.ndarray, j: np.ndarray, weights: np.ndarray | No
     return matrix + matrix.T if net.kind == "undirected" else matrix
 
 
-def _tally(net: Network, i: np.ndarray, j: np.ndarray) -> Matrix:
-    """The matrix that counts repeated links."""
+def tallied(net: Network, i: np.ndarray, j: np.ndarray, weights: Any = None) -> Network:
+    """The network of these records among the nodes of ``net``. Those that meet are summed."""
     if not _is_dense(net, len(i)):
-        return from_records(i, j, None, net.shape, net.kind).matrix
+        return _like(net, from_records(i, j, weights, net.shape, net.kind).matrix)
     m, n = net.shape
-    matrix = np.bincount(i.astype(np.intp) * n + j, minlength=m * n).reshape(m, n)
-    return matrix + matrix.T if net.kind == "undirected" else matrix
+    matrix = np.bincount(i.astype(np.intp) * n + j, weights, m * n).reshape(m, n)
+    matrix = matrix if weights is None else matrix.astype(weights.dtype)
+    return _like(net, matrix + matrix.T if net.kind == "undirected" else matrix)
 
 
 def _like(net: Network, matrix: Matrix) -> Network:

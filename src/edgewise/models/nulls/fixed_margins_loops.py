@@ -77,6 +77,8 @@ def rewire(
     simple: bool,
     factors: np.ndarray,
     inverted: bool,
+    peers: np.ndarray,
+    layered: bool,
     steps: int,
     state: np.uint64,
 ) -> int:
@@ -90,29 +92,37 @@ def rewire(
     A bipartite network may have ``factors``, of its rows and then its columns, whose products are
     the chances of links. Metropolis's rule then makes the limit their law given the degrees; if
     ``inverted``, it is the absent links that move.
+
+    With ``peers``, which has the start and the size of each link's stratum, links swap only within
+    strata, and no triangle is reversed. If ``layered``, two strata may link the same pair.
     """
     count, cells = len(rows), (len(starts) - 1) * width
     held = count if simple else 0
     bits = 4
     while 1 << bits < 4 * held:
         bits += 1
-    shift = 0 if simple and cells <= 8 << bits else 64 - bits
+    shift = 0 if simple and not layered and cells <= 8 << bits else 64 - bits
     heads = np.full(1 << bits if shift else cells, -1, np.int32)
     chain = np.empty((held, 2), np.int64)
     for link in range(held):
-        _enter(heads, chain, shift, link, _key(rows[link], columns[link], width, undirected))
+        layer = peers[link, 0] * cells if layered else 0
+        _enter(
+            heads, chain, shift, link, layer + _key(rows[link], columns[link], width, undirected)
+        )
     made = 0
     for _ in range(steps):
         state += _GOLDEN
         dice = _mix(state)
-        e, f = _below(dice, count), _below(dice >> np.uint64(32), count)
+        e = _below(dice, count)
+        start, size = (peers[e, 0], peers[e, 1]) if len(peers) else (0, count)
+        f, layer = start + _below(dice >> np.uint64(32), size), start * cells if layered else 0
         a, b, c, d = rows[e], columns[e], rows[f], columns[f]
         if undirected or directed:
             state += _GOLDEN
             dice = _mix(state)
         if undirected and dice >> np.uint64(63):
             c, d = d, c
-        if directed and dice >> np.uint64(62) == 0:
+        if directed and not len(peers) and dice >> np.uint64(62) == 0:
             if starts[b] == starts[b + 1]:
                 continue
             f = starts[b] + _below(_mix(dice), starts[b + 1] - starts[b])
@@ -144,7 +154,8 @@ def rewire(
             if _below(_mix(state), 2**30) >= 2**30 * (new / old if inverted else old / new):
                 continue
         if simple:
-            first, second = _key(a, d, width, undirected), _key(c, b, width, undirected)
+            first = layer + _key(a, d, width, undirected)
+            second = layer + _key(c, b, width, undirected)
             if _holds(heads, chain, shift, first) or _holds(heads, chain, shift, second):
                 continue
             _leave(heads, chain, shift, e)
