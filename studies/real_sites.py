@@ -129,7 +129,8 @@ def effort(runs):
         )
         curve = whole.tables[0][0]
         missed = not curve.conf_low <= half.n_links <= curve.conf_high
-        return found.estimate, known.mean(), found.conf_low > known.mean(), missed
+        share = np.average(known, weights=None if dated else later["visits"])
+        return found.estimate, share, found.conf_low > share, missed
 
     yield (
         "Half a site",

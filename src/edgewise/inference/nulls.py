@@ -169,10 +169,13 @@ def null_test(
         notes.append(Note("calibrated_null", said))
     statistics, net = Statistics.of(statistic, net.kind, binary), stripped(net, binary=binary)
     statistics.spend(lambda own: own.seconds(net))
-    by_degrees = np.full(len(statistics.items), auto := _is(null, "auto") and not given.n_surveys)
-    if auto and has_effort(net):
-        by_degrees[:] = [not _reads_weights(net, x) for x in statistics.each()]
-    runs, choices = [], [("degrees", by_degrees), (null, ~by_degrees)][not auto :]
+    runs, choices = [], [(null, np.ones(len(statistics.items), bool))]
+    if _is(null, "surveys") or (_is(null, "auto") and given.n_surveys):
+        reads = np.array([is_own(x) or x.weighted for x in statistics.items])
+        choices = [(null, ~reads), (null, reads)]
+    elif _is(null, "auto"):
+        reads = np.array([has_effort(net) and _reads_weights(net, x) for x in statistics.each()])
+        choices = [("degrees", ~reads), (null, reads)]
     for (chosen, marks), stream in zip(choices, streams(rng, 2), strict=False):
         if places := np.flatnonzero(marks).tolist():
             values = Values(statistics.only(places), net)

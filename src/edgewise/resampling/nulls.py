@@ -122,7 +122,9 @@ def null_of(null: Any, net: Network, values: Values) -> Null:
             return totals
         words = "random networks with the same links' weights at each node"
         seconds = swaps_seconds(units.count)
-        return Null("swaps of equal weights", words, units.shuffles(), seconds, independent=totals)
+        return Null(
+            "swaps of equal weights", words, units.shuffles(True), seconds, independent=totals
+        )
     if null in ("degrees", "shuffled"):
         name = "fixed degrees, shuffled weights" if weighted else "fixed degrees"
         way = partial(fixed_degrees, plain, weights=weighted)

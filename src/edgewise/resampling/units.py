@@ -149,13 +149,24 @@ class Observations(Units):
         """Other ways in which less effort might have come about, as far as the data can tell."""
         return ()
 
+    def shuffles(self, weighted: bool) -> Sequence[Shuffle]:
+        """Records of one survey swap ends, and where weights are read, only records of one weight.
+
+        A burst's size may belong to either end, and that holds whichever it is. Where few weights
+        are equal, any two swap: once with the weights kept by the rows, and once by the columns.
+        """
+        own = self.records
+        alike = np.unique([own.surveys, own.weights], axis=1, return_inverse=True)[1].ravel()
+        if weighted and (self.name != "survey" or np.mean(np.bincount(alike)[alike] > 1) > 0.5):
+            return [partial(self._swaps, alike, 1)]
+        ways = (1, -1) if weighted and self.net.kind != "undirected" else (1,)
+        return [partial(self._swaps, own.surveys, way) for way in ways]
+
     def _swaps(self, strata: np.ndarray, way: int, rng: np.random.Generator) -> Sampler:
-        """Two records of a stratum swap ends. Weights stay with the rows, or if ``way`` is -1, with
-        the columns."""
         own, order = self.records, np.argsort(strata, kind="stable")
         rows, columns = (own.rows[order], own.columns[order])[::way]
-        shape, kind, layered = self.net.shape[::way], self.net.kind, self.name == "survey"
-        chain = Chain(shape, kind, rows, columns, rng, strata=strata[order], layered=layered)
+        shape, kind, days = self.net.shape[::way], self.net.kind, own.surveys[order]
+        chain = Chain(shape, kind, rows, columns, rng, strata=strata[order], layers=days)
 
         def draw(stream: np.random.Generator) -> Network:
             i, j = chain.draw(stream)[::way]
@@ -181,11 +192,6 @@ class Surveys(Observations):
     def thinned(self, effort: int, draws: int, rng: np.random.Generator) -> np.ndarray:
         kept = rng.permuted(np.tile(np.arange(self.count) < effort, (draws, 1)), axis=1)
         return self.records.weights * kept[:, self.records.surveys]
-
-    def shuffles(self, weighted: bool) -> Sequence[Shuffle]:
-        """Records swap ends within each survey. A burst's size may belong to either end."""
-        both = weighted and self.net.kind != "undirected" and np.ptp(self.records.weights) > 0
-        return [partial(self._swaps, self.records.surveys, way) for way in (1, -1)[: 1 + int(both)]]
 
 
 class Visits(Observations):
@@ -256,10 +262,6 @@ class Links(Visits):
 
         ranks = (self.records.ranks[x] for x in self.records.ends)
         return [partial(draw, np.unique(x, return_inverse=True)[1]) for x in ranks]
-
-    def shuffles(self) -> Sequence[Shuffle]:
-        """Links of equal weight swap ends, which keeps whatever bursts alone could have made."""
-        return [partial(self._swaps, self.records.weights, 1)]
 
 
 def _around(shares: np.ndarray, concentration: float, rng: np.random.Generator) -> np.ndarray:

@@ -166,7 +166,7 @@ class Chain:
         factors: ArrayLike = (),
         inverted: bool = False,
         strata: ArrayLike = (),
-        layered: bool = False,
+        layers: np.ndarray | int = 0,
     ) -> None:
         count = len(rows)
         if count > _MOST_REWIRED:
@@ -177,7 +177,8 @@ class Chain:
         starts = np.searchsorted(rows, np.arange(shape[0] + 1))
         first, last = (np.searchsorted(strata, strata, side) for side in ("left", "right"))
         moves = kind == "undirected", kind == "directed", simple, np.array(factors, float), inverted
-        self._setting = starts, shape[1], *moves, np.column_stack([first, last - first]), layered
+        peers = np.column_stack([first, last - first, np.zeros_like(first) + layers])
+        self._setting = starts, shape[1], *moves, peers
         self._hub = rows.astype(np.int32), columns.astype(np.int32)
         self._steps = 0
         if count > 1:

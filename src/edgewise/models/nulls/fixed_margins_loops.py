@@ -78,7 +78,6 @@ def rewire(
     factors: np.ndarray,
     inverted: bool,
     peers: np.ndarray,
-    layered: bool,
     steps: int,
     state: np.uint64,
 ) -> int:
@@ -93,11 +92,11 @@ def rewire(
     the chances of links. Metropolis's rule then makes the limit their law given the degrees; if
     ``inverted``, it is the absent links that move.
 
-    With ``peers``, which has the start and the size of each link's stratum, links swap only within
-    strata, and no triangle is reversed. If ``layered``, two strata may link the same pair.
+    ``peers`` may have, for each link, the start and the size of its stratum, and its layer. Links
+    then swap only within strata, no triangle is reversed, and two layers may link the same pair.
     """
     count, cells = len(rows), (len(starts) - 1) * width
-    held = count if simple else 0
+    held, layered = count if simple else 0, peers[:, 2].any()
     bits = 4
     while 1 << bits < 4 * held:
         bits += 1
@@ -105,7 +104,7 @@ def rewire(
     heads = np.full(1 << bits if shift else cells, -1, np.int32)
     chain = np.empty((held, 2), np.int64)
     for link in range(held):
-        layer = peers[link, 0] * cells if layered else 0
+        layer = peers[link, 2] * cells if layered else 0
         _enter(
             heads, chain, shift, link, layer + _key(rows[link], columns[link], width, undirected)
         )
@@ -115,7 +114,10 @@ def rewire(
         dice = _mix(state)
         e = _below(dice, count)
         start, size = (peers[e, 0], peers[e, 1]) if len(peers) else (0, count)
-        f, layer = start + _below(dice >> np.uint64(32), size), start * cells if layered else 0
+        f, layer = (
+            start + _below(dice >> np.uint64(32), size),
+            peers[e, 2] * cells if layered else 0,
+        )
         a, b, c, d = rows[e], columns[e], rows[f], columns[f]
         if undirected or directed:
             state += _GOLDEN
