@@ -24,6 +24,11 @@ def two_groups(y, kind):
     return ew.compare_groups(nets, list("abab"), weighted(kind), kind=kind)
 
 
+def on_a_trait(y, kind):
+    nets = [y, y, *[usual(kind), shaped(kind, np.ones)] * 2]
+    return ew.regress(nets, f"{weighted(kind)} ~ x", metadata={"x": range(6)}, n=19, kind=kind)
+
+
 def links_of_groups(y, kind):
     fixed = shaped(kind, np.ones, y.shape[0])
     return ew.compare_links([y, y, fixed, 2 * fixed], list("abab"), n=9, kind=kind)
@@ -55,6 +60,7 @@ ANALYSES = {
     "compare": lambda y, kind: ew.compare(y, usual(kind), weighted(kind), kind=kind),
     "compare_motifs": lambda y, kind: ew.compare_motifs(y, usual(kind), 3, kind=kind),
     "compare_groups": two_groups,
+    "regress": on_a_trait,
     "null_test": lambda y, kind: ew.null_test(y, weighted(kind), n=3, kind=kind),
     "exchangeability_test": lambda y, kind: ew.exchangeability_test(y, n=19, kind=kind),
     "cluster": lambda y, kind: ew.cluster(y, kind=kind),

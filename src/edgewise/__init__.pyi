@@ -50,6 +50,9 @@ from .inference.motifs import motifs as motifs
 from .inference.motifs import positions as positions
 from .inference.nulls import NullTest as NullTest
 from .inference.nulls import null_test as null_test
+from .inference.regression.regress import regress as regress
+from .inference.regression.results import Coefficient as Coefficient
+from .inference.regression.results import Regression as Regression
 from .inference.replication import replicate as replicate
 from .intervals.estimates import Estimate as Estimate
 from .intervals.estimates import Estimates as Estimates

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ R = TypeVar("R", bound=Result)
 T = TypeVar("T")
 _FEW_LINKS = 500
 """Even the smallest network takes about as long as this many links add."""
+_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_NO_VALUE = {"", "na", "n/a", "nan", "<na>"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,7 +88,7 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
         frame = super().to_frame()
         for name in dict.fromkeys(key for own in self.metadata.values() for key in own):
             if name not in frame and len(frame):
-                frame[name] = [self.metadata.get(x, {}).get(name) for x in frame["network"]]
+                frame[name] = typed([self.metadata.get(x, {}).get(name) for x in frame["network"]])
         return frame
 
     def remarks(self) -> tuple[Note, ...]:
@@ -113,6 +116,22 @@ class ByPair(ByNetwork[R]):
     def to_frame(self) -> pd.DataFrame:
         """The table as a pandas DataFrame, with a column for each network of a pair."""
         return Result.to_frame(self)
+
+
+def typed(values: list[Any]) -> list[Any]:
+    """A column of metadata as numbers, with NaN for the gaps, if that is all that it holds.
+
+    Codes with a leading zero, such as 007, stay text.
+
+    >>> typed(["817", "1.5e3", "NA"]), typed(["01", "02"]), typed(["1", "2"])
+    ([817, 1500.0, nan], ['01', '02'], [1, 2])
+    """
+    texts = ["" if x is None else str(x).strip() for x in values]
+    known = [x for x in texts if x.lower() not in _NO_VALUE]
+    if not known or not all(map(_NUMBER.fullmatch, known)):
+        return values
+    numbers = {x: int(x) if x.lstrip("+-").isdigit() else float(x) for x in known}
+    return [numbers.get(x, math.nan) for x in texts]
 
 
 def _pair_key(pair: Iterable[Any]) -> str:

@@ -40,6 +40,8 @@ class Chapter(NamedTuple):
     study: bool = False
     """Whether it is for a report on several networks, rather than one."""
     applies: Callable[[Any], bool] = lambda subject: True
+    asked_by: str = ""
+    """A setting of the `Report` without which it is absent, and with which it must not fail."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def report(
     clusters: shared.Clusters = None,
     metadata: shared.Metadata = None,
     statistic: shared.Statistics = None,
+    formula: str | None = None,
     k: str | None = None,
     effort: str | None = None,
     italic: shared.Italic = None,
@@ -52,6 +53,8 @@ def report(
         The page's heading.
     groups
         The column, of the files or of --metadata, whose groups the page compares.
+    formula
+        Add a section on this regression, as in `edgewise regress`.
     k
         The number of groups of nodes, or such as 2x3 for rows and columns. By default it is chosen.
     effort
@@ -62,12 +65,13 @@ def report(
     from edgewise.report.page.writing import write_report
 
     printing = printing or Output()
-    if groups is None:
-        refuse("applies only with --groups", clusters=clusters, metadata=metadata)
+    if groups is None and formula is None:
+        refuse("applies only with --groups or --formula", clusters=clusters, metadata=metadata)
     settings = given(statistic=names_in(statistic), k=whole_numbers("k", k), effort=effort)
     settings |= given(
         italic=shared.italic_side(italic), colour_by=colour_by, max_seconds=max_seconds
     )
+    settings |= given(formula=formula, metadata_file=metadata)
     read = {x: own for x, own in vars(reading or Reading()).items() if own != getattr(Reading, x)}
     settings["source"] = f"{shlex.join(files)} {_typed(by=by, **read)}".strip()
     if groups is not None:

@@ -16,7 +16,7 @@ from edgewise.errors import InputError, check_choice
 from edgewise.inference import p_values
 from edgewise.inference.estimates import One
 from edgewise.inference.groups import curves
-from edgewise.inference.groups.linear import LinearModel, Untestable
+from edgewise.inference.groups.linear import GroupModel, Untestable
 from edgewise.inference.groups.measuring import by_term, measured, under_all
 from edgewise.inference.groups.permutation import Outcome, all_groups
 from edgewise.inference.groups.rearrangements import Settings
@@ -233,8 +233,8 @@ def _test(values: np.ndarray, sample: Cohort, pair: Pair | None, settings: Setti
         tested = np.count_nonzero(~np.isnan(table), axis=0) >= 2
         if len(groups) > 2 and tested.sum() >= 2:
             return all_groups(table[:, tested], settings)
-        return LinearModel(study, kept & np.isin(study.groups, groups)).test(values, settings)
-    model = LinearModel(study, kept, pair)
+        return GroupModel(study, kept & np.isin(study.groups, groups)).test(values, settings)
+    model = GroupModel(study, kept, pair)
     if pair is None and len(sample.study.contrasts) > 1 and model.rank == 1:
         either = model.test(values, replace(settings, alternative="two-sided"))
         return Outcome(abs(either.estimate), p_value=either.p_value, least_p=either.least_p)
@@ -251,7 +251,7 @@ def _means(values: np.ndarray, sample: Cohort, estimate: float) -> np.ndarray:
     if np.isnan(estimate):
         return np.full(len(study.levels), np.nan)
     if study.numbers is None:
-        return LinearModel(study, kept).fit(values[:, None]).means[:, 0]
+        return GroupModel(study, kept).fit(values[:, None]).means[:, 0]
     averaging, _, groups = study.slots(study.testable(kept))
     return (averaging @ values).mean() + estimate * (study.numbers - study.numbers[groups].mean())
 

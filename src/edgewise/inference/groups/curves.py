@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from edgewise.errors import InputError, described
 from edgewise.inference.groups.families import scan
-from edgewise.inference.groups.linear import LinearModel, Untestable
+from edgewise.inference.groups.linear import GroupModel, Untestable
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Band, GroupComparison
 from edgewise.inference.groups.sample import Cohort, some
@@ -118,7 +118,7 @@ def with_bands(
     bands = []
     for pair in sample.study.contrasts:
         with suppress(Untestable):
-            model = LinearModel(sample.study, np.isfinite(found.values), pair)
+            model = GroupModel(sample.study, np.isfinite(found.values), pair)
             fit = model.fit(curves)
             critical = scan(model, fit.residuals, settings).critical(settings.alpha)
             alone = stdtrit(fit.freedom, 1 - settings.alpha / settings.sides)

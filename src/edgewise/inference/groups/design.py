@@ -29,6 +29,8 @@ def clusters_of(
     pairs: tuple[str, ...] | None = None,
     explained: Collection[str] = (),
     slope: bool = False,
+    *,
+    adjusting: str = "",
 ) -> tuple[str, ...] | None:
     """Each network's cluster, or None. Where the metadata suggest clusters, the user must say.
 
@@ -57,7 +59,7 @@ def clusters_of(
             "are not independent, and p-values would be far too small: give "
             f"{option('clusters', example)}. If they are independent, give "
             f"{option('clusters', 'none')}, and a trait to adjust for, such as age, as "
-            f"{option('covariates')}."
+            f"{adjusting or option('covariates')}."
         )
     return None
 
@@ -87,6 +89,27 @@ def _is_within(inner: np.ndarray, outer: np.ndarray) -> bool:
     return len(set(zip(inner.tolist(), outer.tolist(), strict=True))) == inner.max() + 1
 
 
+def independent_units(
+    count: int, clusters: tuple[str, ...] | None, pairs: tuple[str, ...] | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, str]:
+    """A `Study`'s ``units``, ``parts``, ``pairs`` and ``unit``."""
+    paired = None if pairs is None else _codes(pairs)
+    parts = np.arange(count) if clusters is None else _codes(clusters)
+    if paired is None:
+        unit, units = "network" if clusters is None else "cluster", parts
+    elif _is_within(parts, paired):
+        unit, units = "pair", paired
+    elif _is_within(paired, parts):
+        unit, units, parts = "cluster", parts, paired
+    else:
+        raise InputError(
+            "Pairs and clusters cross: each pair must lie in one cluster, or each cluster in "
+            "one pair. If pairs are numbered afresh in each cluster, give them distinct "
+            f"labels; if they are dates shared by all sites, give {option('clusters')} alone."
+        )
+    return units, parts, paired, unit
+
+
 @dataclass(frozen=True)
 class Study:
     """Each network's group, independent unit, and pair or cluster within that unit, as numbers."""
@@ -111,21 +134,11 @@ class Study:
         slope: bool | None = False,
     ) -> Study:
         """The study that these labels describe. ``slope=None`` lets the labels decide."""
-        paired = None if pairs is None else _codes(pairs)
-        parts = np.arange(len(groups)) if clusters is None else _codes(clusters)
-        if paired is None:
-            unit, units = "network" if clusters is None else "cluster", parts
-        elif _is_within(parts, paired):
-            unit, units = "pair", paired
-        elif _is_within(paired, parts):
-            unit, units, parts = "cluster", parts, paired
-        else:
-            raise InputError(
-                "Pairs and clusters cross: each pair must lie in one cluster, or each cluster in "
-                "one pair. If pairs are numbered afresh in each cluster, give them distinct "
-                f"labels; if they are dates shared by all sites, give {option('clusters')} alone."
-            )
-        study = cls(tuple(sorted(set(groups))), _codes(groups), units, parts, paired, unit)
+        study = cls(
+            tuple(sorted(set(groups))),
+            _codes(groups),
+            *independent_units(len(groups), clusters, pairs),
+        )
         return study._with_slope(slope)
 
     def _with_slope(self, slope: bool | None) -> Study:

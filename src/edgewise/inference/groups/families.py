@@ -19,7 +19,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from edgewise.inference.groups.linear import LinearModel, Moments, bounded, unit_length
+from edgewise.inference.groups.linear import GroupModel, Moments, bounded, unit_length
 from edgewise.inference.groups.rearrangements import CELLS_PER_PIECE, Settings
 from edgewise.parallel import spans
 
@@ -80,14 +80,14 @@ def exceeded(draws: list[np.ndarray], observed: np.ndarray) -> np.ndarray:
     return np.max([(len(x) - np.searchsorted(np.sort(x), observed)) / len(x) for x in draws], 0)
 
 
-def seconds(model: LinearModel, outcomes: int, settings: Settings) -> float:
+def seconds(model: GroupModel, outcomes: int, settings: Settings) -> float:
     """A rough forecast of `scan` on one core."""
     draws = (model.slots.exact(settings) or settings.n) + settings.n * model.slots.single.any()
     products = model.directions.size + len(model.mates[0])
     return float(draws * outcomes * (1e-8 + 7e-11 * products))
 
 
-def spreads_differ(model: LinearModel, values: np.ndarray, settings: Settings) -> bool:
+def spreads_differ(model: GroupModel, values: np.ndarray, settings: Settings) -> bool:
     """Whether the groups differ in spread at the typical outcome, by a permutation test.
 
     Medians over the outcomes are not moved by the few that differ in their means. One median finds
@@ -114,7 +114,7 @@ def spreads_differ(model: LinearModel, values: np.ndarray, settings: Settings) -
 
 
 def scan(
-    model: LinearModel,
+    model: GroupModel,
     residuals: np.ndarray,
     settings: Settings,
     graph: LinkEnds | None = None,

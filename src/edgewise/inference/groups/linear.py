@@ -13,10 +13,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import fdtrc
+from scipy.special import fdtrc, stdtrit
 
 from edgewise.errors import InputError
 from edgewise.inference.groups.design import Study
@@ -74,39 +75,52 @@ def _indicators(codes: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
 
 
+class Confounded(Untestable):
+    """These covariates leave nothing of the effect; with none, the units themselves do."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"The effect cannot be told from {', '.join(names) or 'the units'}.")
+        self.names = names
+
+
 class LinearModel:
-    """The test of all groups or of the slope; with ``pair``, of one group less another."""
+    """The test of some columns, the ``effect``, given the ``covariates``.
+
+    Each array has a row for each slot, and entries of about size 1. ``averaging`` makes the slots
+    from the networks. Slots with the same ``labels`` have the same row of the design, and single
+    slots of one of the ``kinds`` share a variance. ``fixed`` columns are adjusted for unnamed.
+    Unless ``pooled``, a unit with several slots has its own intercept.
+    """
 
     def __init__(
-        self, study: Study, kept: np.ndarray | None = None, pair: tuple[int, int] | None = None
+        self,
+        averaging: sparse.csr_array,
+        units: np.ndarray,
+        effect: np.ndarray,
+        covariates: dict[str, np.ndarray],
+        *,
+        labels: np.ndarray,
+        kinds: np.ndarray,
+        unit: str,
+        fixed: np.ndarray | None = None,
+        scale: float = 1.0,
+        pooled: bool = False,
     ) -> None:
-        averaging, units, groups = study.slots(study.testable(kept))
-        self.present = np.unique(groups)
-        if len(self.present) < 2 or not np.isin(pair or (), self.present).all():
-            raise Untestable(f"Each group needs two {study.unit}s.")
-        covariates = {x.name: averaging @ x.columns for x in study.covariates}
-        design = np.column_stack([groups, *covariates.values()])
-        labels = np.unique(design, axis=0, return_inverse=True)[1].ravel()
         self.slots = slots = Rearrangements(units, labels)
-        self.averaging, self.groups = averaging[slots.order], groups[slots.order]
-        self.by_unit = _indicators(slots.units)
-        self.study = study
-        fixed = slots.single[:, None].astype(float)
-        if study.numbers is not None:
-            self.scale = np.ptp(study.numbers)
-            effect = (study.numbers[self.groups, None] - study.numbers[0]) / self.scale
-        else:
-            self.scale = 1.0
-            effect = self.groups[:, None] == (pair[:1] if pair else self.present[:-1])
-            others = self.groups[:, None] == np.setdiff1d(self.present, pair or self.present)
-            fixed = np.hstack([fixed, self._centred(others)])
-        self.effect = effect.astype(float)
-        self._adjust(fixed, {k: self._centred(x[slots.order]) for k, x in covariates.items()})
-        self._sandwich()
+        self.averaging, self.by_unit = averaging[slots.order], _indicators(slots.units)
+        self.effect, self.scale = effect[slots.order].astype(float), scale
+        self.unit, self.pooled = unit, pooled
+        kinds = np.where(slots.single, kinds[slots.order], -1)
+        self.kinds = np.unique(kinds, return_inverse=True)[1]
+        always = [(slots.single | pooled)[:, None].astype(float)]
+        always += [] if fixed is None else [self._centred(fixed[slots.order])]
+        others = {k: self._centred(x[slots.order]) for k, x in covariates.items()}
+        self._adjust(np.hstack(always), others)
+        self._sandwich(", or fewer covariates" * bool(covariates))
 
     def _centred(self, columns: np.ndarray) -> np.ndarray:
         """Less their own mean, in units with several slots."""
-        if self.slots.single.all():
+        if self.pooled or self.slots.single.all():
             return columns.astype(float, copy=False)
         units = self.slots.units
         shares = ~self.slots.single / np.bincount(units)[units]
@@ -122,29 +136,18 @@ class LinearModel:
         def hides(names: list[str]) -> bool:
             return _basis(_off(span(names), effect)).shape[1] < self.rank
 
-        names, unit = list(covariates), self.study.unit
-        if hides([]):
-            raise Untestable(
-                f"Some groups differ only within {unit}s and others only between them, so one "
-                "model cannot compare them all. Compare two groups at a time."
-            )
-        if hides(names):
+        if hides(names := list(covariates)):
             for name in names[::-1]:
                 if hides(fewer := [x for x in names if x != name]):
                     names = fewer
-            subject = "covariates {} are together" if names[1:] else "covariate {} is"
-            raise Untestable(
-                f"The {subject.format(' and '.join(map(repr, names)))} confounded with the groups: "
-                f"their effects cannot be told apart. Leave it out of {option('covariates')}; "
-                f"if it names sites or subjects, give it as {option('clusters')}."
-            )
+            raise Confounded(names)
         ranks = [span(names[:k]).shape[1] for k in range(len(names) + 1)]
         self.idle = [name for name, gain in zip(names, np.diff(ranks), strict=True) if not gain]
         self.nuisance = span(names)
         self.adjusted = _off(self.nuisance, effect)
         self.contrasts = _basis(self.adjusted) if self.rank > 1 else unit_length(self.adjusted)
 
-    def _sandwich(self) -> None:
+    def _sandwich(self, mend: str) -> None:
         """Each slot's weight in its unit's score, and the variance as a quadratic form."""
         full, units = np.hstack([self.nuisance, self.contrasts]), self.slots.units
         self.spare = 1 - (full**2).sum(axis=1)
@@ -166,14 +169,10 @@ class LinearModel:
         self.directions = np.hstack([self.contrasts, axes]).T
         diagonal = blocks.diagonal() - axes**2 @ self.sizes
         if diagonal.sum() < self.rank - 1e-6:  # it is unbiased unless one unit decides the effect
-            less = ", or fewer covariates" if self.study.covariates else ""
             raise Untestable(
-                f"The effect rests on a single {self.study.unit}, so it cannot be told from "
-                f"chance. It needs more {self.study.unit}s{less}."
+                f"The effect rests on a single {self.unit}, so it cannot be told from "
+                f"chance. It needs more {self.unit}s{mend}."
             )
-        # For Satterthwaite's degrees of freedom, each group of single slots has its own variance.
-        kinds = np.where(self.slots.single & (self.study.numbers is None), self.groups, -1)
-        self.kinds = np.unique(kinds, return_inverse=True)[1]
         self.by_kind = by = _indicators(self.kinds)
         self.traces = by @ diagonal
         self.squares = sum(
@@ -184,7 +183,7 @@ class LinearModel:
     @property
     def ties(self) -> int:
         """How many rearrangements give any data the same F."""
-        return self.slots.ties if self.study.is_plain else 1
+        return 1
 
     def fit(self, values: np.ndarray) -> Fit:
         """Fit networks-by-outcomes values."""
@@ -203,10 +202,8 @@ class LinearModel:
         with np.errstate(divide="ignore", invalid="ignore"):
             statistic = (along**2).sum(axis=0) / variance
             freedom = (self.traces @ spreads) ** 2 / (spreads * (self.squares @ spreads)).sum(0)
-        means = np.full((len(self.study.levels) * (self.study.numbers is None), len(scale)), np.nan)
-        if len(means) and self.rank == len(self.present) - 1:
-            offsets = np.vstack([slopes, np.zeros_like(scale)]) - self.effect.mean(axis=0) @ slopes
-            means[self.present] = (y.mean(axis=0) + offsets) * scale
+        offsets = np.vstack([slopes, np.zeros_like(scale)]) - self.effect.mean(axis=0) @ slopes
+        means = (y.mean(axis=0) + offsets) * scale
         if self.rank == 1:
             estimate, statistic = slopes[0], np.sign(along[0]) * np.sqrt(statistic)
             error = np.sqrt(variance) / np.linalg.norm(self.adjusted)
@@ -243,6 +240,8 @@ class LinearModel:
     def test(self, values: np.ndarray, settings: Settings) -> Outcome:
         """The larger of the permutation's and the classical p-value, for one value a network."""
         fit = self.fit(values[:, None])
+        if self.pooled:
+            return self._test_classical(fit, settings)
         exact = self.slots.exact(settings)
         test = self._test_one if self.rank == 1 else self._test_all
         return replace(test(fit, settings), arrangements=exact)
@@ -277,13 +276,90 @@ class LinearModel:
         y = unit_length(fit.reduced)
         f = self.slots.stack(lambda x: bounded(*self.moments(x)(y))[:, 0], settings)
         p_value = float(monte_carlo_p(f[0], f[1:], "greater")) if fit.estimate[0] else 1.0
-        scores = self.by_unit @ (self.weights * fit.residuals)
-        if scores.any():  # Box's degrees of freedom
-            freedom = (scores**2).sum() ** 2 / ((scores.T @ scores) ** 2).sum()
-            left = fit.freedom[0] * (1 if self.slots.single.all() else freedom / self.rank)
-            p_value = max(p_value, float(fdtrc(freedom, left, fit.statistic[0])))
         least_p = (self.ties if self.slots.exact(settings) else 1) / len(f)
-        return Outcome(float(fit.estimate[0]), p_value=p_value, least_p=least_p)
+        return Outcome(
+            float(fit.estimate[0]), p_value=max(p_value, self._box(fit)), least_p=least_p
+        )
+
+    def _box(self, fit: Fit) -> float:
+        """The p-value of F, with Box's degrees of freedom; 0 if there are no residuals."""
+        if not (scores := self.by_unit @ (self.weights * fit.residuals)).any():
+            return 0.0
+        freedom = (scores**2).sum() ** 2 / ((scores.T @ scores) ** 2).sum()
+        left = fit.freedom[0] * (1 if self.slots.single.all() else freedom / self.rank)
+        return float(fdtrc(freedom, left, fit.statistic[0]))
+
+    def _test_classical(self, fit: Fit, settings: Settings) -> Outcome:
+        """Two-sided, for an effect between units whose slots cannot be exchanged."""
+        estimate, error, freedom = (float(x[0]) for x in (fit.estimate, fit.std_error, fit.freedom))
+        if self.rank > 1:
+            return Outcome(estimate, p_value=self._box(fit))
+        half = float(stdtrit(freedom, 1 - settings.alpha / 2)) * error
+        p_value = float(fdtrc(1, freedom, fit.statistic[0] ** 2))
+        return Outcome(estimate, error, estimate - half, estimate + half, p_value)
+
+    def influence(self, values: np.ndarray) -> np.ndarray:
+        """For one contrast, each unit's part in its error: their squares sum to the variance."""
+        scores = self.by_unit @ (self.weights * self.fit(values[:, None]).residuals)[:, 0]
+        return (
+            scores
+            * np.abs(self.averaging @ values).max()
+            / np.linalg.norm(self.adjusted)
+            / self.scale
+        )
+
+
+class GroupModel(LinearModel):
+    """The preset for all groups or the slope; with ``pair``, for one group less another."""
+
+    def __init__(
+        self, study: Study, kept: np.ndarray | None = None, pair: tuple[int, int] | None = None
+    ) -> None:
+        averaging, units, groups = study.slots(study.testable(kept))
+        self.study, self.present = study, np.unique(groups)
+        if len(self.present) < 2 or not np.isin(pair or (), self.present).all():
+            raise Untestable(f"Each group needs two {study.unit}s.")
+        covariates = {x.name: averaging @ x.columns for x in study.covariates}
+        design = np.column_stack([groups, *covariates.values()])
+        own: dict[str, Any] = {"labels": np.unique(design, axis=0, return_inverse=True)[1].ravel()}
+        if study.numbers is not None:
+            own |= {"scale": np.ptp(study.numbers), "kinds": np.full(len(groups), -1)}
+            effect = (study.numbers[groups, None] - study.numbers[0]) / own["scale"]
+        else:
+            others = groups[:, None] == np.setdiff1d(self.present, pair or self.present)
+            own |= {"fixed": others, "kinds": groups}
+            effect = groups[:, None] == (pair[:1] if pair else self.present[:-1])
+        try:
+            super().__init__(averaging, units, effect, covariates, unit=study.unit, **own)
+        except Confounded as error:
+            raise Untestable(_on_confounding(error.names, study.unit)) from None
+        self.groups = groups[self.slots.order]
+
+    @property
+    def ties(self) -> int:
+        return self.slots.ties if self.study.is_plain else 1
+
+    def fit(self, values: np.ndarray) -> Fit:
+        """With a mean for each of the study's groups."""
+        found, study = super().fit(values), self.study
+        means = np.full((len(study.levels) * (study.numbers is None), values.shape[1]), np.nan)
+        if len(means) and self.rank == len(self.present) - 1:
+            means[self.present] = found.means
+        return replace(found, means=means)
+
+
+def _on_confounding(names: list[str], unit: str) -> str:
+    if not names:
+        return (
+            f"Some groups differ only within {unit}s and others only between them, so one "
+            "model cannot compare them all. Compare two groups at a time."
+        )
+    subject = "covariates {} are together" if names[1:] else "covariate {} is"
+    return (
+        f"The {subject.format(' and '.join(map(repr, names)))} confounded with the groups: "
+        f"their effects cannot be told apart. Leave it out of {option('covariates')}; "
+        f"if it names sites or subjects, give it as {option('clusters')}."
+    )
 
 
 def _inverse_root(sizes: np.ndarray) -> np.ndarray:

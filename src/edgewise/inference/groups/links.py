@@ -17,7 +17,7 @@ from edgewise.analysis import timed, with_workers
 from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice, described
 from edgewise.inference.groups import families, outcomes
-from edgewise.inference.groups.linear import LinearModel
+from edgewise.inference.groups.linear import GroupModel
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Prefaced
 from edgewise.inference.groups.sample import Cohort, some
@@ -210,7 +210,7 @@ def compare_links(
     settings = Settings.of(n, level, alternative, rng)
     _check_threshold(threshold, statistic)
     sample = Cohort.of(nets, groups, clusters, pairs, covariates, slope, kind)
-    model, first = LinearModel(sample.study), next(iter(sample.networks.values()))
+    model, first = GroupModel(sample.study), next(iter(sample.networks.values()))
     notes = [*sample.notes, *_unused(sample, model, settings)]
     afford = partial(_afford, model, settings)
     if statistic is None:
@@ -312,7 +312,7 @@ def _check_threshold(threshold: Any, statistic: Any) -> None:
         raise InputError("threshold joins links into components, and does not apply to nodes.")
 
 
-def _unused(sample: Cohort, model: LinearModel, settings: Settings) -> list[Note]:
+def _unused(sample: Cohort, model: GroupModel, settings: Settings) -> list[Note]:
     study = sample.study
     notes = sample.left_out("", np.zeros(len(study.groups)))
     if study.numbers is None:
@@ -326,7 +326,7 @@ def _unused(sample: Cohort, model: LinearModel, settings: Settings) -> list[Note
     return notes
 
 
-def _afford(model: LinearModel, settings: Settings, count: int) -> None:
+def _afford(model: GroupModel, settings: Settings, count: int) -> None:
     spend(families.seconds(model, count, settings), f"lower {option('n')}")
 
 
@@ -383,7 +383,7 @@ def _described(components: tuple[Component, ...], threshold: float, alpha: float
     return lines
 
 
-def _unreachable(model: LinearModel, settings: Settings) -> list[Note]:
+def _unreachable(model: GroupModel, settings: Settings) -> list[Note]:
     exact = model.slots.exact(settings)
     least = (model.ties if settings.sides == 2 else 1) / exact if exact else 1 / (settings.n + 1)
     if least <= settings.alpha + 1e-12:

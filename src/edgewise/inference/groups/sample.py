@@ -13,7 +13,7 @@ from edgewise.errors import InputError
 from edgewise.inference.groups.covariates import covariates_of
 from edgewise.inference.groups.design import FEW_CLUSTERS, Study, clusters_of
 from edgewise.inference.groups.labels import labels_of, numbers_in
-from edgewise.inference.groups.linear import LinearModel
+from edgewise.inference.groups.linear import GroupModel
 from edgewise.network import Network, as_network
 from edgewise.notes import Note, option
 
@@ -45,7 +45,7 @@ class Cohort:
         kind: str | None,
     ) -> Cohort:
         """Read the arguments, and refuse a design that allows no test."""
-        networks, read = _networks(nets, kind)
+        networks, read = networks_of(nets, kind)
         keys = list(networks)
         labels = labels_of(groups, "groups", nets, keys)
         partners = None if pairs is None else labels_of(pairs, "pairs", nets, keys)
@@ -106,7 +106,7 @@ def some(names: list[str]) -> str:
     return ", ".join(map(repr, names[:5])) + (", ..." if names[5:] else "")
 
 
-def _networks(nets: Any, kind: str | None) -> tuple[dict[Any, Network], dict[str, list[Note]]]:
+def networks_of(nets: Any, kind: str | None) -> tuple[dict[Any, Network], dict[str, list[Note]]]:
     """The networks, and the notes from reading each that a result must repeat."""
     if isinstance(nets, str) or not isinstance(nets, Iterable):
         raise InputError("nets must be a list or a dict of networks; for files, use read_many.")
@@ -153,7 +153,7 @@ def _check(study: Study, slope: bool | None) -> list[Note]:
         notes.append(Note("slope", template, numbers=len(study.levels)))
     if study.is_plain:
         return notes
-    model = LinearModel(study)
+    model = GroupModel(study)
     if study.numbers is not None and not model.slots.single.all():
         template = "Where a {unit} holds several numbers, the slope is taken within it."
         notes.append(Note("slope_within", template, unit=study.unit))

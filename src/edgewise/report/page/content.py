@@ -90,6 +90,9 @@ class Report:
     statistics: list[str] | None = None
     k: Any = None
     effort: str | None = None
+    formula: str | None = None
+    clusters: Any = None
+    metadata_file: str | None = None
     appearance: dict[str, Any] = field(default_factory=dict)
     source: str = "FILE"
     design: str = "--groups COLUMN"
@@ -120,12 +123,17 @@ class Report:
         self.skipped.append(Omission(what, why, self.command(command)))
 
     @contextmanager
-    def section(self, title: str, command: str) -> Iterator[Section]:
-        """A section to fill. If its analysis is refused, the reason is kept in its place."""
+    def section(self, title: str, command: str, *, asked: bool = False) -> Iterator[Section]:
+        """A section to fill. If its analysis is refused, the reason is kept in its place.
+
+        One that was ``asked`` for may only be refused for want of time.
+        """
         section = Section(title, self.command(command))
         try:
             yield section
         except InputError as error:
+            if asked and not isinstance(error, TooCostly):
+                raise
             self.skipped.append(Omission(title, str(error), section.command))
         else:
             self.sections.append(section)

@@ -49,12 +49,14 @@ def write_report(
     groups: Any = None,
     clusters: Any = None,
     statistic: Any = None,
+    formula: str | None = None,
     k: int | tuple[int, int] | None = None,
     effort: str | None = None,
     italic: bool | str = False,
     colour_by: Any = None,
     source: str = "FILE",
     design: str = "--groups COLUMN",
+    metadata_file: str | None = None,
     overwrite: bool = False,
     level: float = 0.95,
     rng: Seed = ANALYSIS_SEED,
@@ -77,14 +79,16 @@ def write_report(
         As in `compare_groups`: a label for each network, or the name of a column of metadata.
     statistic
         The names of the indices and statistics to report, in place of the usual ones.
+    formula
+        As in `regress`, which then gets a section.
     k
         As in `cluster`: the number of groups of nodes, for one network.
     effort
         As in `compare` and `compare_groups`, with their defaults.
     italic, colour_by
         As in `plot`, for the matrices and the web.
-    source, design
-        How the commands that the page suggests name the data, and their groups.
+    source, design, metadata_file
+        How the commands that the page suggests name the data, their groups and their metadata.
     max_seconds
         The time for the whole report, by forecasts for one core. What does not fit is listed
         under "Left out", with the command that gives it.
@@ -106,7 +110,8 @@ def write_report(
     report.source, report.design, report.k = source, design, k
     report.effort = effort and check_choice("effort", effort, EFFORTS)
     report.appearance = {"italic": italic, "colour_by": colour_by}
-    if groups is None and clusters is not None:
+    report.formula, report.clusters, report.metadata_file = formula, clusters, metadata_file
+    if groups is None and formula is None and clusters is not None:
         raise InputError(f"Clusters serve a comparison of groups. Give {option('groups')} too.")
     several = holds_several(data)
     if groups is not None and not several:
@@ -137,7 +142,7 @@ def _settle(report: Report, nets: list[Network], statistic: Any, grouped: bool) 
             raise InputError(f"{option('k')} is for a report on one network.")
         for blocks in report.k if isinstance(report.k, tuple | list) else [report.k]:
             check_count("k", blocks)
-    if report.effort and not (grouped or len(nets) == 2):
+    if report.effort and not (grouped or report.formula or len(nets) == 2):
         raise InputError(f"{option('effort')} is for a comparison: of two networks, or of groups.")
     appearance = Appearance(**report.appearance)
     appearance.slant(0)
@@ -154,6 +159,8 @@ def _analyse(
         labels = labels_of(groups, "groups", data, [*data])
         sites = clusters_of(clusters, data, [*data], labels)
         groups, clusters = (x and dict(zip(nets, x, strict=True)) for x in (labels, sites))
+    else:
+        clusters = None
     for name, why in getattr(data, "failures", {}).items():
         report.leave_out(f"The network {name}", f"Not read. {why}", "summary")
     alone = len(nets) == 1 and groups is None
@@ -194,8 +201,12 @@ def _add_chapters(report: Report, subject: Network | Study) -> None:
     """Every analysis's section that suits the subject, the most asked for first."""
     every = (x for own in declarations() for x in own.chapters)
     for chapter in sorted(every, key=lambda x: x.place):
+        if chapter.asked_by and getattr(report, chapter.asked_by) is None:
+            continue
         if chapter.study == isinstance(subject, Study) and chapter.applies(subject):
-            with report.section(chapter.title, chapter.command) as section:
+            with report.section(
+                chapter.title, chapter.command, asked=bool(chapter.asked_by)
+            ) as section:
                 chapter.fill(section, subject, report)
 
 

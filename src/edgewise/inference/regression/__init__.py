@@ -1,0 +1,1 @@
+"""Regression of links, of nodes and of networks, by one formula language."""
