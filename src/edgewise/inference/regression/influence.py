@@ -80,9 +80,8 @@ def _moves(
     }
     for span in spans(size, max(1, _AT_ONCE // (p * max(p, cells.known.shape[1 - side])))):
         nodes = slice(*span)
-        own, score = map(
-            sum, zip(*(_share(near, k, nodes, *x(nodes)) for k, x in ends.items()), strict=True)
-        )
+        each = [_share(near, k, nodes, *x(nodes)) for k, x in ends.items()]
+        own, score = (np.sum(x, axis=0) for x in zip(*each, strict=True))
         inverse = np.linalg.inv(hessian - cells.copies * own)
         moves[nodes] = -cells.copies * (inverse @ score[:, :, None])[:, :, 0]
         first[nodes] = -cells.copies * score @ near.inverse

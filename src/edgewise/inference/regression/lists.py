@@ -74,15 +74,17 @@ def _of_table(net: Network, table: Table) -> Listing:
     names = {
         k: table.columns[k].as_names()
         for k in table.used
-        if table.columns[k].is_text or table.columns[k].may_be_ids
+        if (table.heading(k) or not table.header or k)
+        and (table.columns[k].is_text or table.columns[k].may_be_ids)
     }
     ends, places = list[int](), dict[tuple[int, int], np.ndarray]()
     for side, own in enumerate((net.row_names, net.column_names)):
         places |= {(side, k): places_of(x.labels or [], own) for k, x in names.items()}
-        counts = {k: np.count_nonzero(places[side, k] >= 0) for k in names if k not in ends}
-        if max(counts.values(), default=0) < 2:
+        found = {k: places[side, k][np.unique(x.values)] >= 0 for k, x in names.items()}
+        merits = {k: x.sum() * x.mean() for k, x in found.items() if k not in ends and x.sum() > 1}
+        if not merits:
             raise InputError(f"No column of the list of pairs names nodes such as {own[0]!r}.")
-        ends.append(max(counts, key=lambda k: counts[k] ** 2 / len(places[side, k])))
+        ends.append(max(merits, key=merits.__getitem__))
     if net.kind != "bipartite":
         ends.sort(key=lambda k: (words.mentions(words.TARGET, table.heading(k)), k))
     i, j = (places[side, k][names[k].values] for side, k in enumerate(ends))
