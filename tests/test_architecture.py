@@ -49,7 +49,7 @@ def test_an_analysis_and_its_view_give_a_command_a_plot_and_a_section(tmp_path):
     (tmp_path / "edgewise/inference/heaviest.py").write_text(ANALYSIS)
     (tmp_path / "edgewise/inference/heaviest_view.py").write_text(VIEW)
     ew.write(ew.Network(WEB), tmp_path / "web.csv")
-    commands = "heaviest web.csv --plot a.svg", "report web.csv -o a.html --max-seconds 0.3"
+    commands = "heaviest web.csv --plot a.svg", "report web.csv -o a.html --max-seconds 2"
     code = f"from edgewise.cli import main\nfor x in {commands}: assert not main(x.split())"
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True

@@ -111,7 +111,7 @@ def follow(page, request, *, check_output):
         request.getfixturevalue, ("monkeypatch", "capsys", "tmp_path")
     )
     monkeypatch.chdir(folder)
-    if page.parent.name == "how-to":
+    if "/how-to/" in Path(str(page)).as_posix():
         shutil.copytree(request.getfixturevalue("invented"), folder, dirs_exist_ok=True)
     copy_real_files(page, request)
     names = {"__name__": "__docs__"}
@@ -137,13 +137,18 @@ def released():
     if not (archive := shutil.which("git") and subprocess.run(command, capture_output=True).stdout):
         return {}
     files = zipfile.ZipFile(io.BytesIO(archive))
+    files.filename = "released.zip"
     pages = (zipfile.Path(files, name) for name in files.namelist() if name.endswith(".md"))
     return {page.at: page for page in pages if blocks(page)}
 
 
 @pytest.mark.parametrize("name", released())
 def test_the_released_manual_still_runs(name, request):
-    follow(released()[name], request, check_output=False)
+    page, today = released()[name], ROOT / name
+    if today.exists() and blocks(today) == blocks(page):
+        pytest.skip("The page's code has not changed, and has run already.")
+    request.getfixturevalue("few_subsets")
+    follow(page, request, check_output=False)
 
 
 def anchors(page):

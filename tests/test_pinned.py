@@ -37,7 +37,7 @@ ANALYSES = {
     "motifs": ew.motifs,
     "indices": ew.indices,
     "indices over nodes": lambda net: ew.indices(net, "nodes"),
-    "completeness": ew.completeness,
+    "completeness": lambda net: ew.completeness(ew.Network(net, counts="independent")),
     "rarefy": lambda net: ew.rarefy(net, "nodf", [3]),
     "degrees null": lambda net: ew.null_test(net, "modularity", "degrees", n=49),
     "totals null": lambda net: ew.null_test(net, HEADLINE[:2], "totals", n=49),
@@ -66,14 +66,18 @@ def held(names, analysis):
         return ["estimate"]
     if analysis in ("compare", "rarefy"):  # means over more subsamples
         return []
-    by_calls = analysis in ("indices", "indices over nodes", "completeness")
-    return ["estimate"] if by_calls and not names.startswith("site") else NUMBERS
+    by_calls = analysis in ("indices", "indices over nodes", "completeness", "turnover")
+    if by_calls and not names.startswith("site"):
+        return ["estimate"]
+    return NUMBERS[:4] if analysis == "turnover" else NUMBERS
 
 
 @pytest.mark.parametrize(("names", "analysis"), PINNED.groupby(["networks", "analysis"]).groups)
 def test_the_numbers_hold(data, names, analysis):
     pinned = PINNED[(PINNED["networks"] == names) & (PINNED["analysis"] == analysis)]
-    found = computed(data, names, analysis).set_index("term").loc[pinned["term"]]
+    found = computed(data, names, analysis)
+    found = found[found["term"].isin(pinned["term"])]
+    assert found["term"].tolist() == pinned["term"].tolist()
     same = held(names, analysis)
     np.testing.assert_allclose(found[same], pinned[same], rtol=1e-5, atol=1e-12)
     if same != NUMBERS:

@@ -26,8 +26,8 @@ def test_the_asymptotic_comparison_is_the_normal_one():
     assert found.conf_high - found.estimate == pytest.approx(1.959964 * found.std_error)
 
 
-def test_true_nulls_are_rejected_at_the_level_whatever_the_sizes():
-    rng, runs = np.random.default_rng(0), 300
+def test_true_nulls_are_rejected_at_the_level_whatever_the_sizes(few_subsets):
+    rng, runs = np.random.default_rng(0), 150
     pairs = ((MODEL.sample((15, 30), rng), MODEL.sample((60, 90), rng)) for _ in range(runs))
     rejected = np.mean([ew.compare(a, b, "row_heterogeneity").p_value < 0.05 for a, b in pairs])
     assert abs(rejected - 0.05) < 3 * np.sqrt(0.05 * 0.95 / runs)

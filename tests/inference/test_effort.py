@@ -25,7 +25,9 @@ def surveyed(days):
 
 @pytest.mark.parametrize("dated", [False, True])
 def test_completeness_has_chaos_formulas(dated):
-    found = ew.completeness(surveyed(DAYS) if dated else seen(DAYS.sum(axis=0)))
+    found = ew.completeness(
+        surveyed(DAYS) if dated else ew.Network(seen(DAYS.sum(axis=0)), counts="independent")
+    )
     n = len(DAYS) if dated else DAYS.sum()
     for term, cells in (("columns", DAYS.sum(axis=1)), ("links", DAYS)):
         times = (cells > 0 if dated else cells).sum(axis=0)
@@ -77,7 +79,7 @@ def test_surveys_are_compared_at_the_fewer():
 
 
 @pytest.mark.parametrize("statistic", ["density", "links"])
-def test_effort_alone_makes_no_difference(statistic):
+def test_effort_alone_makes_no_difference(statistic, few_subsets):
     rng, runs, rejected = np.random.default_rng(1), 20, np.zeros(2)
     rates = np.outer(rng.lognormal(-1, 0.5, 30), rng.lognormal(-0.5, 0.5, 40))
     for _ in range(runs):
@@ -121,7 +123,9 @@ def test_a_dict_gives_each_pair():
 def test_groups_show_their_effort_and_can_be_brought_level():
     rng, groups = np.random.default_rng(3), list("aaaaabbbbb")
     nets = [seen(rng.poisson(RATES * (2 if x == "a" else 8))) for x in groups]
-    observed = ew.compare_groups(nets, groups, "links")
+    with pytest.raises(ew.InputError, match=r"3.8-fold.*effort or biology"):
+        ew.compare_groups(nets, groups, "links")
+    observed = ew.compare_groups(nets, groups, "links", effort="observed")
     common = ew.compare_groups(nets, groups, "links", effort="common")
     assert "coverage" in repr(observed)
     assert observed.rows()[0]["p_value"] < 0.05 < common.rows()[0]["p_value"]
@@ -160,7 +164,7 @@ def test_bursts_do_not_make_the_better_sampled_web_look_richer():
     assert rejected <= 2
 
 
-def test_the_noise_of_the_coverage_is_carried_into_the_comparison():
+def test_the_noise_of_the_coverage_is_carried_into_the_comparison(few_subsets):
     """At one effort, two webs' estimated coverages differ by chance, and so would their density."""
     rng, gaps, errors = np.random.default_rng(7), [], []
     for _ in range(40):
@@ -172,7 +176,9 @@ def test_the_noise_of_the_coverage_is_carried_into_the_comparison():
 
 def test_the_noise_of_thinning_stays_out_of_the_standard_error():
     """The mean over all thinnings has none, however much single thinnings differ."""
-    even = ew.Network(np.full((12, 20), 3), attributes={"upper": np.arange(32) < 6})
+    even = ew.Network(
+        np.full((12, 20), 3), attributes={"upper": np.arange(32) < 6}, counts="independent"
+    )
 
     def upper_share(net):
         return net.to_numpy()[net.attributes["upper"][: net.shape[0]]].sum() / net.total_weight

@@ -42,11 +42,11 @@ def test_a_named_statistic_over_surveys_is_its_function_over_surveys():
 
 
 def test_links_are_the_units_of_a_table_of_counts():
-    """With each link dropped on its own, a total's variance is 0.9 times the sum of squares."""
+    """A total's variance is the links' sum of squares, and a tenth of it for the weather."""
     y = np.random.default_rng(1).poisson(2, (20, 30))
     found = ew.estimate(y, lambda net: net.total_weight)
     assert found.method == "jackknife over links"
-    assert found.std_error == approx(0.9 * np.sqrt((y**2).sum()), rel=0.25)
+    assert found.std_error == approx(np.hypot(np.linalg.norm(y), 0.1 * y.sum()), rel=0.1)
 
 
 @pytest.mark.parametrize("over", ["surveys", "nodes"])

@@ -144,15 +144,29 @@ def test_family_wise_error_with_a_small_wide_group():
     assert rate < 0.05 + 3 * (0.05 * 0.95 / 200) ** 0.5
 
 
+def skewed(law, groups, rng):
+    """Equal means. The first group is the more spread out, and both are skewed."""
+    shape, spread = (len(groups), 10, 12), np.where(groups, 3, 1)[:, None, None]
+    if law == "counts":
+        return rng.poisson(rng.gamma(4 / spread**2, spread**2, shape))
+    return 5 + (rng.exponential(size=shape) - 1) * spread
+
+
 @pytest.mark.parametrize(
-    ("law", "spread", "warned"),
-    [("exponential", 2, True), ("exponential", 1, False), ("normal", 3, False)],
+    ("law", "first"), [("counts", 12), ("exponential", 12), ("exponential", 7)]
 )
-def test_skew_with_unequal_spreads_is_flagged(law, spread, warned):
-    groups = np.arange(24) < 12
-    values = getattr(np.random.default_rng(0), law)(size=(24, 10, 12))
-    found = ew.compare_links(values * np.where(groups, spread, 1)[:, None, None], groups, n=99)
-    assert ("skewed" in found.preface[0]) == warned
+def test_skew_with_unequal_spreads_is_no_difference(law, first):
+    rng, groups, runs = np.random.default_rng(0), np.arange(24) < first, 60
+    found = [ew.compare_links(skewed(law, groups, rng), groups, n=99, rng=rng) for _ in range(runs)]
+    assert np.mean([x.p_value <= 0.05 for x in found]) < 0.05 + 3 * (0.05 * 0.95 / runs) ** 0.5
+    assert all("bootstrap" in x.method for x in found)
+
+
+def test_sparse_counts_of_like_spread_keep_their_power():
+    rng, groups, means = np.random.default_rng(0), np.arange(24) < 12, np.full((24, 10, 12), 0.3)
+    means[:12, 0, :3] = 4
+    found = [ew.compare_links(rng.poisson(means), groups, n=99, rng=rng) for _ in range(30)]
+    assert np.mean([x.p_value <= 0.05 for x in found]) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,8 @@ def corner(net):
 
 def test_fixed_totals_give_fishers_exact_test():
     table = [[7, 2], [3, 6]]
-    found = ew.null_test(table, corner, alternative="greater", n=4999, kind="bipartite")
+    net = ew.Network(table, "bipartite", counts="independent")
+    found = ew.null_test(net, corner, alternative="greater", n=4999)
     assert (found.method, found.term, found.estimate) == ("fixed totals", "corner", 7)
     assert found.p_value == pytest.approx(stats.fisher_exact(table, "greater").pvalue, abs=0.012)
     law = stats.hypergeom(18, 10, 9)
@@ -43,8 +44,11 @@ def test_the_default_on_a_table_of_counts_suits_each_statistic():
     def top_count(net):
         return net.to_numpy().max()
 
-    table = ew.null_test(COUNTS, ["butterfly", "row_heterogeneity", overlap, top_count], n=19)
+    asked = ["butterfly", "row_heterogeneity", overlap, top_count]
+    table = ew.null_test(ew.Network(COUNTS, counts="independent"), asked, n=19)
     assert ["totals" in test.method for test in table] == [False, True] * 2
+    table = ew.null_test(COUNTS, asked, n=19)
+    assert ["equal weights" in test.method for test in table] == [False, True] * 2
 
 
 def weighted(kind):
@@ -100,6 +104,7 @@ def test_a_statistic_that_differs_from_all_its_equal_draws_stays():
 def test_level_on_counts():
     def p_values(net):
         cases = [("butterfly", "totals"), ("row_heterogeneity", None)]
+        net = ew.Network(net, counts="independent")
         return [ew.null_test(net, *case, n=19, alternative="greater").p_value for case in cases]
 
     p = np.array(ew.replicate(ew.BEDD(2, 2, 1.0), (12, 20), p_values, n=120, rng=0))

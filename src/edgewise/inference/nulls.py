@@ -203,8 +203,9 @@ def _tests(
     """A test of each term, which must hold under all the draws. It shows the nearest way's."""
     (null, *others), (own, *more) = nulls, draws
     beside = _tests(values, others, more, alternative, []) if others else None
-    every = [x for ways, rivals in draws for x in (*ways, *rivals)]
-    p = p_values.under_all(values.observed, every, alternative)
+    p = p_values.under_all(values.observed, [x for each in draws for x in each.ways], alternative)
+    for rival in own.rivals:
+        p = np.maximum(p, p_values.monte_carlo_p(values.observed, rival, alternative))
     nearest = np.argmax(
         [p_values.monte_carlo_p(values.observed, x, alternative) for x in own.ways], 0
     )

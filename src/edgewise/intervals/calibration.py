@@ -60,9 +60,9 @@ LEAST_PLANE, PLANE_SUBSETS = 11, 250
 variance. An index with ties does not add up over links, so a small plane is repeated."""
 FEWEST_SURVEYS, FEWEST_LINKS = 3, 10
 """Two surveys leave one degree of freedom, and a tenth of fewer links is mostly no link at all."""
-WEATHER = 0.15
+WEATHER = 0.1
 """The relative spread of a whole web's visits between repeats. It moves all links together, so no
-table of counts shows it; real sites' halves have about this much."""
+table of counts shows it; about six days of simulated weather give this much."""
 BURST_CONCENTRATIONS = 1.0, 4.0
 """Less effort takes a beta-distributed share of a species' visits, and then of each link's. These
 are the two laws' a + b, where infinity would be independent visits. Like `BURST_THETAS`, they were

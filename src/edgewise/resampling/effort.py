@@ -58,7 +58,7 @@ class Subsamples:
         chosen = subsets.of_size(self.units.count, effort, thinnings(self.units))
         return on_subsets(self.units, chosen, self.values)
 
-    def mean(self, effort: int) -> np.ndarray:
+    def mean(self, effort: int, *, rough: bool = False) -> np.ndarray:
         """The mean over subsamples of so many surveys, or single visits."""
         units = self.units
         if effort >= units.effort:
@@ -69,7 +69,13 @@ class Subsamples:
             drawn = mean_of(self._of_surveys(effort).values)
         else:
             way = partial(units.thinned, effort)
-            drawn = _mean(units, self.values, way, thinnings(units), self.rng)
+            drawn = _mean(
+                units,
+                self.values,
+                way,
+                calibration.FEWEST_SUBSETS if rough else thinnings(units),
+                self.rng,
+            )
         return np.where(np.isnan(exact), drawn, exact)
 
     def _exact(self, effort: int) -> np.ndarray:
@@ -244,7 +250,7 @@ def _at_one_coverage(
     at = int(np.argmin(missed))
     lower, now = max(used[at] * 2 // 3, 1), missed_share(counts[at], used[at]).sum()
     if now > 0 and (step := math.log(missed_share(counts[at], lower).sum() / now)) > 0:
-        moved = each[at].mean(lower) - tables[at].intervals.estimate
+        moved = each[at].mean(lower, rough=True) - tables[at].intervals.estimate
         noise = math.hypot(*(_log_error(x.units, n) for x, n in zip(each, used, strict=True)))
         tables[at] = tables[at].with_shared_error(np.nan_to_num(moved * noise / step))
     return tables, used

@@ -130,7 +130,14 @@ def by_leaving_out(values: Values, units: Units, level: float, why: str | None =
     """The estimates of statistics that are called again on each subset."""
     sides = [] if why else left_out(units, values.near)
     known = values.terms, values.observed, sides, values.bounds
-    return table_of(*known, units, level, values.reasons, why)
+    found = table_of(*known, units, level, values.reasons, why)
+    # A number of nodes is often at its ceiling, where no subset shows that the next might lack one.
+    whole = [getattr(x, "counted", "") in ("rows", "columns") for x in values.statistics.items]
+    return (
+        found.changed(found.intervals.widened(np.array(whole)[values.owners] / 2))
+        if any(whole)
+        else found
+    )
 
 
 def units_for(item: Item, net: Network, over: str | None) -> Units:

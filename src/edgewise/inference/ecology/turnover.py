@@ -34,7 +34,7 @@ _SECONDS_A_CELL = 3e-8
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Turnover(Estimates):
-    """The terms "species", "whole", "shared", "by_species" and its parts, each from 0 to 1.
+    """The terms "species", "whole", "shared" and "by_species", each from 0 to 1.
 
     Attributes
     ----------
@@ -106,6 +106,7 @@ def turnover(
     *,
     weighted: bool = False,
     distance: str = "sorensen",
+    by_side: bool = False,
     kind: str | None = None,
     level: float = 0.95,
     rng: Seed = ANALYSIS_SEED,
@@ -125,6 +126,9 @@ def turnover(
         Compare each link's share of its web's total, in place of presence.
     distance
         "sorensen" or "jaccard"; with ``weighted``, Bray-Curtis or Ruzicka.
+    by_side
+        Also split "by_species" into "by_rows", "by_columns" and "by_both", by which end of a link
+        the other web lacks.
 
     Returns
     -------
@@ -156,8 +160,11 @@ def turnover(
     common = common_units(nets)
     each: list[Observations] = common or [Links(net) for net in nets]
     pool, distance = Pool(each), check_choice("distance", distance, DISTANCES)
-    sided = nets[0].kind == "bipartite"
-    terms = Partition(*pool.links, weighted=weighted, distance=distance, sides=sided)
+    if by_side and nets[0].kind != "bipartite":
+        raise InputError(
+            f"{option('by_side', True)} needs two sides, and these are {nets[0].kind}."
+        )
+    terms = Partition(*pool.links, weighted=weighted, distance=distance, sides=by_side)
     webs = [pool.by_link(x.records.weights, at) for at, x in enumerate(each)]
     units = each[0] if common else Nodes(pool.units.net)
     spend(_SECONDS_A_CELL * len(pool.links[0]) * (2 * units.calls + 2 * _TESTED_SPLITS))

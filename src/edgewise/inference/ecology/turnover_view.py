@@ -23,6 +23,7 @@ def turnover(
     *,
     weighted: bool = False,
     distance: str = "sorensen",
+    by_side: bool = False,
     level: shared.Level = 0.95,
     rng: shared.Rng = 0,
     by: shared.By = None,
@@ -37,12 +38,12 @@ def turnover(
         Compare each link's share of its web's total, in place of presence.
     distance
         sorensen or jaccard.
+    by_side
+        Split the turnover that is due to species between rows and columns.
     """
     inputs = read_two_or_more(files, reading, by)
-    nets, analyse = (
-        inputs.networks,
-        partial(ew.turnover, weighted=weighted, distance=distance, level=level, rng=rng),
-    )
+    options = {"weighted": weighted, "distance": distance, "by_side": by_side}
+    nets, analyse = inputs.networks, partial(ew.turnover, **options, level=level, rng=rng)
     if len(nets) < 2:
         raise InputError("Turnover needs two networks or more.")
     found = analyse(*nets.values()) if len(nets) == 2 else analyse(nets)

@@ -32,8 +32,8 @@ def clusters_of(
 ) -> tuple[str, ...] | None:
     """Each network's cluster, or None. Where the metadata suggest clusters, the user must say.
 
-    Columns that are ``explained``, as covariates or a slope, suggest none. Nor does a trait with a
-    few values that cuts across the groups, or across the numbers of a ``slope``.
+    Columns that are ``explained``, as covariates or a slope, suggest none. One with a few values
+    that cut across the groups is more likely a trait: it comes last, and never with a ``slope``.
     """
     if given is not None:
         declined = isinstance(given, str) and given == "none"
@@ -44,12 +44,9 @@ def clusters_of(
     within = ("",) * len(keys) if slope else groups
     nested = {c: _is_within(_codes([*map(str, x)]), _codes(groups)) for c, x in columns.items()}
     counts = {c: len({str(x) for x in own if not is_missing(x)}) for c, own in columns.items()}
-    shared = [
-        c
-        for c, values in columns.items()
-        if _gathers(values, within, pairs or keys) and (nested[c] or counts[c] > FEW_CLUSTERS)
-    ]
-    if shared:
+    shared = [c for c, values in columns.items() if _gathers(values, within, pairs or keys)]
+    likely = [c for c in shared if nested[c] or counts[c] > FEW_CLUSTERS]
+    if shared := likely if likely or slope else shared:
         example = max(shared, key=lambda c: (nested[c], counts[c]))
         raise InputError(
             f"Several {'pairs' if pairs else 'networks'} of one group have the same "
