@@ -72,7 +72,7 @@ def test_long_work_shows_on_a_terminal_and_makes_way_for_output():
         while b"The end." not in shown:
             shown += os.read(ours, 4096)
     os.close(ours)
-    assert b"\x1b[2KError: x.csv: The end." in shown  # the line was erased first
+    assert b"\x1b[2KError: The end." in shown  # the line was erased first
 
 
 def on_a_small_disk(room, words, **options):
