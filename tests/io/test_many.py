@@ -10,7 +10,8 @@ import pytest
 
 import edgewise as ew
 from edgewise import InputError
-from edgewise.cli.inputs import read_study
+from edgewise.cli import main
+from edgewise.cli.inputs import Inputs, read_study
 from edgewise.io.source import load
 
 WEB = ",x,y,z\na,1,0,2\nb,0,3,0\n"
@@ -137,3 +138,17 @@ def test_files_of_one_name_on_two_drives(monkeypatch):
     monkeypatch.setattr("edgewise.io.many.load", lambda path, _: load(io.StringIO(WEB), None))
     assert list(ew.read_many(["C:/a/web.csv", "D:/a/web.csv"])) == ["C:/a/web.csv", "D:/a/web.csv"]
     assert list(ew.read_many(["C:/a/web.csv", "c:/b/web.csv"])) == ["a/web.csv", "b/web.csv"]
+
+
+def test_counts_reach_every_network(saved, monkeypatch):
+    path = saved("site,plant,bee,n\nA,rose,Apis,3\nA,sage,Osmia,1\nB,sage,Apis,2\n")
+    nets = ew.read_many(path, by="site", counts="independent")
+    assert [net.counts for net in nets.values()] == ["independent"] * 2
+    assert ew.Network.from_surveys(nets).counts == "independent"
+    mixed = ew.Network.from_surveys([nets["A"], ew.Network(nets["B"], counts="bursts")])
+    assert (mixed.counts, mixed.notes[-1].code) == ("bursts", "counts_dropped")
+    seen = []
+    monkeypatch.setattr(Inputs, "announce", lambda inputs: seen.append(inputs.first.counts))
+    for command in ("summary", "degrees"):
+        main([command, str(path), "--counts", "independent"])
+    assert seen == ["independent"] * 2

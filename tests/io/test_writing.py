@@ -169,3 +169,17 @@ def test_a_folder_that_refuses_files_is_tried_once(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="Permission denied"):
         check_target(tmp_path / "a.csv")
     assert len(tried) == 1
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "txt", "edges", "mtx", "graphml", "csv.gz"])
+@pytest.mark.parametrize("kind", ["bipartite", "directed", "undirected"])
+@pytest.mark.parametrize("counts", ["bursts", "independent"])
+def test_the_declaration_of_counts_comes_back(tmp_path, suffix, kind, counts):
+    names = {"row_names": "ab", "column_names": "xy", "side_names": ("plant", "bee")}
+    net = ew.Network([[0, 2], [2, 1]], kind, counts=counts, **names if kind == "bipartite" else {})
+    if suffix == "csv":
+        net = ew.Network.from_surveys([net, net])
+    ew.write(net, path := tmp_path / f"net.{suffix}")
+    assert ew.read(path).counts == ew.read_many(path)["net"].counts == counts
+    for other in ("bursts", "independent"):
+        assert ew.read(path, counts=other).counts == other

@@ -24,7 +24,10 @@ _OWN = re.compile(r"edgewise (bipartite|undirected|directed) (\d{1,30}) (\d{1,30
 _KONECT = {"bip": "bipartite", "sym": "undirected", "asym": "directed"}
 _FACTS: dict[str, tuple[Callable[[Any], Sequence[str]], Callable[[list[str]], Any]]] = {
     "side_names": (lambda names: names if any(names) else (), lambda x: (*x, "", "")[:2]),
-    "counts": (lambda x: [x] * (x != "bursts"), lambda x: x[0] if x == ["independent"] else "bursts"),
+    "counts": (
+        lambda x: [x] * (x != "bursts"),
+        lambda x: x[0] if x == ["independent"] else "bursts",
+    ),
 }
 """Attributes of both `Network` and `Parts` that every written format keeps, a comment for each:
 how to make words of one (none if there is nothing to say), and how to get it back from them."""

@@ -41,9 +41,10 @@ def pooled(surveys: dict[str, Parts]) -> Parts:
         places = [np.append(i, shape[0] + j) for i, j in zip(places, column_places, strict=True)]
     attributes = _attributes(each, places, notes)
     whole = from_surveyed(records, shape, "directed")  # undirected links are here both ways
-    return Parts(
-        whole.matrix, kind, rows, columns, attributes, notes, whole.surveys, each[0].side_names
-    )
+    if len(counts := sorted({parts.counts for parts in each})) > 1:
+        notes.append(caution("counts_dropped", "Only some surveys declare independent counts."))
+    facts = each[0].side_names, counts[0]
+    return Parts(whole.matrix, kind, rows, columns, attributes, notes, whole.surveys, *facts)
 
 
 def _refuse_transposed(surveys: dict[str, Parts]) -> None:
