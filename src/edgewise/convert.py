@@ -16,6 +16,7 @@ from edgewise.notes import Note, option
 
 Matrix = Any
 """A two-dimensional ndarray, or a csr_array with sorted indices, no repeats and no zeros."""
+NO_LOOPS = Note("diagonal", "Read the empty or infinite diagonal as no loops.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ def convert(data: Any, kind: str | None, *, copy: bool) -> Parts:
     """Take ``data`` apart. With ``copy=False`` the matrix may share its memory."""
     packages = {cls.__module__.partition(".")[0] for cls in type(data).__mro__}
     if sparse.issparse(data):
-        return _from_sparse(data, copy)
+        return _from_matrix(data, kind, copy)
     if "networkx" in packages:
         nodes = dict(data.nodes(data=True))
         index = {node: i for i, node in enumerate(nodes)}
@@ -87,7 +88,7 @@ def convert(data: Any, kind: str | None, *, copy: bool) -> Parts:
         raise InputError(f"{str(data)!r} is text, not a network. For a file, use edgewise.read.")
     if not (isinstance(data, Sequence) or hasattr(data, "__array__")):
         raise InputError(f"A network is a matrix, a data frame or a graph; got {described(data)}.")
-    return Parts(_from_array(data, copy))
+    return _from_matrix(numeric(data), kind, copy)
 
 
 def numeric(values: Any) -> np.ndarray:
@@ -124,10 +125,27 @@ def _refuse_missing(value: float, where: str) -> InputError:
     return InputError(f"The weight {where} is infinite. Replace it with a finite number.")
 
 
-def _from_array(data: Any, copy: bool) -> np.ndarray:
-    array = numeric(data)
-    if array.ndim != 2:
-        raise InputError(f"A network is a two-dimensional matrix; got shape {array.shape}.")
+def has_infinite_diagonal(matrix: Any) -> bool:
+    """As Fisher's z of a square has. Where a correlation was rounded below 1, z is only large."""
+    if not (matrix.dtype.kind == "f" and matrix.shape[0] == matrix.shape[1] > 1):
+        return False
+    diagonal = matrix.diagonal()
+    return bool(np.isinf(diagonal).any() and (np.abs(diagonal) > 7).all())
+
+
+def _from_matrix(data: Any, kind: str | None, copy: bool) -> Parts:
+    if data.ndim != 2:
+        raise InputError(f"A network is a two-dimensional matrix; got shape {data.shape}.")
+    if kind != "bipartite" and has_infinite_diagonal(data):
+        whole = sparse.coo_array(data)
+        off = whole.row != whole.col
+        cells = sparse.coo_array((whole.data[off], (whole.row[off], whole.col[off])), data.shape)
+        parts = _from_matrix(cells if sparse.issparse(data) else cells.toarray(), kind, False)
+        return replace(parts, notes=[*parts.notes, NO_LOOPS])
+    return _from_sparse(data, copy) if sparse.issparse(data) else Parts(_from_array(data, copy))
+
+
+def _from_array(array: np.ndarray, copy: bool) -> np.ndarray:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         i, j = np.argwhere(~np.isfinite(array))[0].tolist()
         raise _refuse_missing(array[i, j], f"in row {i}, column {j}")
@@ -135,8 +153,6 @@ def _from_array(data: Any, copy: bool) -> np.ndarray:
 
 
 def _from_sparse(data: Any, copy: bool) -> Parts:
-    if data.ndim != 2:
-        raise InputError(f"A network is a two-dimensional matrix; got shape {data.shape}.")
     if data.format in ("csr", "csc"):
         matrix = sparse.csr_array(data)  # a new wrapper, so the caller's flags stay as they are
         if matrix.has_canonical_format and matrix.data.all():

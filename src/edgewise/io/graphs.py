@@ -154,7 +154,7 @@ def _weights(values: list[Any], key: str, options: ReadOptions, notes: list[Note
         values = [1 if value is None else value for value in values]
     if all(type(value) is int and abs(value) < 2**63 for value in values):
         return np.array(values, np.int64)
-    cells, zero = [str(value).strip() for value in values], bool(options.missing)
+    cells, zero = [str(value).strip() for value in values], options.missing_is("zero")
     return as_weights(to_numbers(cells), lambda i: (cells[i], f"an edge's {key!r}"), zero, notes)
 
 

@@ -44,8 +44,9 @@ def find_table(sheet: Sheet, options: ReadOptions, by: str | None = None) -> Tab
         raise InputError("There is a header, but no data below it.")
     headers = [top[k] for k in heads] or _header_in_comment(sheet, usual, options.header)
     start = kept[body]
-    while not body and start and len(sheet.rows[start - 1]) > 1 and len(top) < usual:
-        start -= 1  # the blank first row of a triangle
+    first = kept[body - 1] + 1 if heads else start if body else 0
+    while start > first and len(sheet.rows[start - 1]) > 1 and len(top) - body < usual:
+        start -= 1  # the blank first row of a triangle, or of someone who did not answer
     ragged = options.layout == "lists" and not headers and not (options.columns or by)
     columns, rows = _as_pairs(sheet, start) if ragged else (sheet.columns(start), None)
     lines = np.arange(len(columns[0].values)) if rows is None else rows

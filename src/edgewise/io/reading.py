@@ -101,7 +101,8 @@ def read(
     threshold, density
         Keep the links of at least this weight, or the heaviest that fill this share of all pairs.
     missing
-        "zero" reads NA and blank cells as no link.
+        "zero" reads NA and blank cells as no link. "drop" leaves out the nodes whose row or column
+        of a matrix holds nothing else, such as people who did not answer. "drop+zero" does both.
     layout
         "matrix", "edges", or "lists" for a node followed by its partners.
     header, separator, decimal, encoding, format

@@ -26,7 +26,7 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
         names = parts.names(0) + (parts.names(1) if parts.kind == "bipartite" else [])
         if found := unwanted.intersection(names):
             excluded |= found
-            parts = _keep_nodes(parts, np.array([name not in found for name in names]))
+            parts = keep_nodes(parts, np.array([name not in found for name in names]))
             parts.notes.append(Note("excluded", "Left out {names}.", names=Names(sorted(found))))
     if options.side_names is not None:
         if parts.kind != "bipartite":
@@ -44,7 +44,7 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
     if options.drop_empty:
         linked, empty, counts = linked_nodes(parts)
         if empty:
-            parts = _keep_nodes(parts, linked)
+            parts = keep_nodes(parts, linked)
             parts.notes.append(Note("empty_dropped", f"Dropped {empty} with no link.", **counts))
     return parts
 
@@ -55,7 +55,8 @@ def check_excluded(options: TableOptions, excluded: set[str]) -> None:
         raise InputError(f"There is no column or node {listed(sorted(unknown))} to exclude.")
 
 
-def _keep_nodes(parts: Parts, keep: np.ndarray) -> Parts:
+def keep_nodes(parts: Parts, keep: np.ndarray) -> Parts:
+    """The nodes that are marked, rows first. Those with no names keep their numbers."""
     m = parts.matrix.shape[0]
     masks = (keep[:m], keep[m:]) if parts.kind == "bipartite" else (keep, keep)
     rows, columns = map(np.flatnonzero, masks)

@@ -50,7 +50,7 @@ def from_frame(frame: Any) -> Table:
 
 def from_sparse_frame(frame: Any, kind: str | None) -> Parts:
     """A frame of sparse columns is a matrix, and is not made dense."""
-    parts = convert(frame.sparse.to_coo(), None, copy=False)
+    parts = convert(frame.sparse.to_coo(), kind, copy=False)
     parts.row_names, parts.column_names = (list(map(spell, axis)) for axis in frame.axes)
     match_names(parts, kind, numbered_rows=counts_up(parts.row_names))
     return parts

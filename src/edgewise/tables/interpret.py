@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from edgewise.errors import Doubt, InputError
+from edgewise.notes import option
 from edgewise.tables.cells import counts_up
 from edgewise.tables.groups import Group
 from edgewise.tables.layout import choose_layout
+from edgewise.tables.matrix.labels import has_row_names
 from edgewise.tables.matrix.weights import read_matrix
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.edges import read_edges
@@ -32,6 +34,8 @@ def interpret(table: Table, options: TableOptions, by: str | None = None) -> lis
     if not (table.header or table.header_known or table.ranged or options.rows):
         _doubt_counting_row(table, options)
     layout = choose_layout(table, options, group + table.find(options.survey), aside)
+    if layout != "matrix" and options.missing_is("drop"):
+        options.refuse(f"drops nodes of a matrix only; here, give {option('exclude')}", "missing")
     groups = _READERS[layout](table, options, group, aside)
     headings = {table.heading(k).casefold() for k in aside}
     for one in groups:
@@ -61,16 +65,18 @@ def _doubt_counting_row(table: Table, options: TableOptions) -> None:
 
 
 def _without_blank_rows(table: Table, blank: np.ndarray) -> Table:
-    """In a matrix with no names and no zeros, a blank row is a node."""
+    """With no row names, a blank row is a node if it makes a square, or if blanks are zeros."""
     if not blank.any():
         return table
     filled = table.take(~blank)
-    if table.header or not len(filled) or filled.text_among(filled.used):
+    if not len(filled) or filled.text_among(filled.used):
         return filled
-    if table.ranged or len(table) == len(table.columns):
+    if table.header and (not table.heading(0) or has_row_names(filled, filled.used)):
+        return filled
+    if len(table) == len(table.columns) or (table.ranged and not table.header):
         return table
     inner = slice(blank.argmin(), len(blank) - blank[::-1].argmin())
-    return table.take(inner) if _has_blanks_for_zeros(filled) else filled
+    return table.take(inner) if not table.header and _has_blanks_for_zeros(filled) else filled
 
 
 def _has_blanks_for_zeros(table: Table) -> bool:

@@ -9,7 +9,7 @@ from edgewise.errors import Doubt, InputError, Way
 from edgewise.notes import option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import NO_NAME, are_placeholders, is_number, is_word
-from edgewise.tables.matrix.labels import headed_by_ids, holds_row_names, is_mirrored, row_ways
+from edgewise.tables.matrix.labels import headed_by_ids, has_row_names, is_mirrored, row_ways
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.ends import end_ways, named_ends
 from edgewise.tables.records.weight import UNIX_TIMES
@@ -148,7 +148,7 @@ def _of_numbers(table: Table, body: list[int], options: TableOptions) -> str | N
     columns, width = [table.columns[k] for k in body], len(body)
     if len(table) == len(table.columns) > 2 and any(x.blank.all() for x in table.columns):
         return "matrix"  # a triangle with no diagonal
-    if width < 2 or (width > 2 and (holds_row_names(table, body) or table.is_adjacency(body))):
+    if width < 2 or (width > 2 and (has_row_names(table, body) or table.is_adjacency(body))):
         return "matrix"
     kind = options.kind_as_listed or table.declared.kind
     headings = set(filter(is_word, map(table.heading, body)))

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from edgewise.convert import Parts
 from edgewise.errors import InputError, caution
-from edgewise.notes import Note, option
+from edgewise.notes import Note, coded, option
 from edgewise.tables.cells import narrowed
 from edgewise.tables.table import Names, Table, listed
 
@@ -28,7 +28,8 @@ def with_nodes(parts: Parts, table: Table, decimal: str | None) -> Parts:
     if len(row_of) < len(table) or "" in row_of:
         odd = next(x for i, x in enumerate(cells[key]) if not x or row_of[x] != i)
         raise InputError(f"The table of nodes must name each once; see {table.title(key)} {odd!r}.")
-    isolated = [name for name in row_of if name not in known]
+    dropped = {name for note in coded(parts.notes, "unanswered") for name in note.fields["names"]}
+    isolated = [name for name in row_of if name not in known and name not in dropped]
     added = _by_side(isolated, sides, row_of, [cells[k] for k in order if k != key])
     text = "Joined the table of nodes by its column {column!r}"
     text += "; it added {added:# node} with no link." if isolated else "."

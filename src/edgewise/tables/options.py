@@ -13,7 +13,7 @@ _CHOICES = {
     "kind": KINDS,
     "symmetrise": ("mean", "sum", "max"),
     "counts": ("bursts", "independent"),
-    "missing": ("zero",),
+    "missing": ("zero", "drop", "drop+zero"),
     "layout": ("matrix", "edges", "lists"),
     "decimal": (".", ","),
 }
@@ -58,7 +58,7 @@ class TableOptions:
     drop_empty: bool = False
     """Drop the nodes that have no link."""
     missing: str | None = None
-    """'zero' reads NA and blank cells as no link."""
+    """'zero' reads NA and blanks as no link; 'drop' leaves out nodes that have nothing else."""
     decimal: str | None = None
     """The decimal mark: '.' or ','."""
 
@@ -112,6 +112,8 @@ class TableOptions:
                 added |= {} if value in own else {name: [*own, value]}
             elif own is None:
                 added[name] = value
+            elif (own, value) == ("drop", "zero"):
+                added[name] = "drop+zero"
             elif own != value:
                 return {}
         return added
@@ -120,6 +122,10 @@ class TableOptions:
     def kind_as_listed(self) -> str | None:
         """The kind to read the links as, before any symmetrising."""
         return "directed" if self.symmetrise else self.kind
+
+    def missing_is(self, what: str) -> bool:
+        """Whether ``missing`` says "drop", or "zero"."""
+        return what in (self.missing or "")
 
     def refuse(self, why: str, *names: str) -> None:
         """An option that would have no effect is an error."""

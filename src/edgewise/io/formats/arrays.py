@@ -136,7 +136,7 @@ def _network(name: str, array: Any, others: dict[str, Any], options: ReadOptions
         parts = _from_edge_index(array, others, options)
     elif sparse.issparse(array) or not _is_table(array, options):
         options.refuse_weight()
-        parts = convert(array, None, copy=True)
+        parts = convert(array, options.kind, copy=True)
     else:
         content: Sheet | Table
         if array.dtype.kind in "US":

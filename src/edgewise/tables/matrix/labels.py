@@ -26,7 +26,7 @@ def label_columns(table: Table, options: TableOptions, free: list[int], by: list
         )
     if text:
         return text[:1]
-    if holds_row_names(table, free) or is_mirrored(table, free):
+    if has_row_names(table, free):
         name = table.title(free[0])
         table.warn("numbers_as_names", "Took the numbers in column {name!r} for names.", name=name)
         return free[:1]
@@ -51,8 +51,10 @@ def is_mirrored(table: Table, columns: list[int]) -> bool:
     return square and set(table.columns[columns[0]].cells()) == set(map(table.heading, columns[1:]))
 
 
-def holds_row_names(table: Table, columns: list[int]) -> bool:
-    """Whether the first column's numbers are names, by its heading or their leading zeros."""
+def has_row_names(table: Table, columns: list[int]) -> bool:
+    """Whether the first column's numbers are names, by the headings or their leading zeros."""
+    if is_mirrored(table, columns):
+        return True
     heading, first = table.heading(columns[0]), table.columns[columns[0]]
     labelled = means(words.LABEL, re.split(r"[/\\]", heading)[0]) and not heading[-1:].isdigit()
     above_ids = is_word(heading) and headed_by_ids(table, columns[1:])

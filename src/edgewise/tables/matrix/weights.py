@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
-from edgewise.convert import Parts
+from edgewise.convert import NO_LOOPS, Parts, has_infinite_diagonal
 from edgewise.errors import Doubt, InputError, caution
 from edgewise.notes import Note, option
 from edgewise.tables import vocabulary as words
-from edgewise.tables.cells import counts_up, is_infinite, is_word, narrowed, whole_ids
+from edgewise.tables.adjust import keep_nodes
+from edgewise.tables.cells import (
+    are_placeholders,
+    counts_up,
+    is_infinite,
+    is_word,
+    narrowed,
+    whole_ids,
+)
 from edgewise.tables.groups import Group, split, with_headings
 from edgewise.tables.kind import MIRRORED, settle_kind
 from edgewise.tables.matrix.labels import has_serial_row, label_columns, weight_columns
@@ -171,8 +180,9 @@ def _without_margins(block: _Block, options: TableOptions) -> _Block:
 def _refuse_text(block: _Block) -> None:
     """Only a whole diagonal may be infinite, as Fisher's z makes it."""
     bad = np.isinf(block.values)
-    m, n = bad.shape
-    if m == n > 1 and bad.diagonal().all() and all(is_infinite(block.cell(k, k)) for k in range(m)):
+    n = bad.shape[1]
+    infinite = (is_infinite(block.cell(k, k)) for k in np.flatnonzero(bad.diagonal()))
+    if has_infinite_diagonal(block.values) and all(infinite):
         np.fill_diagonal(block.values, np.nan)
         np.fill_diagonal(bad, False)
     for i, j in np.argwhere(bad)[:1]:
@@ -208,18 +218,19 @@ def _to_parts(
     if not values.size:
         raise InputError("No row or no column of weights is left.")
     kind = options.kind_as_listed
-    if len(values) == values.shape[1] and kind != "bipartite" and np.isnan(values).any():
-        named = bool(rows and columns) and not numbered
-        if not named or same_nodes(rows, columns, kind):
-            values = _fill_triangle(values, options.kind, notes, named=bool(rows or columns))
-            kind = "undirected" if MIRRORED in notes else kind
+    pooled, gone = pooled and len(set(rows)) < len(rows), np.zeros(0, bool)
+    if np.isnan(values).any() and not pooled:
+        own = _own_cells(block, kind, numbered)
+        values = _fill_customary(values, own, options.kind, notes, named=bool(rows or columns))
+        kind = "undirected" if MIRRORED in notes else kind
+        values, gone = _unanswered(block, values, own, options)
     values = narrowed(_without_gaps(block, values, options, notes))
     sides = (rows or map(str, range(len(values))), columns or map(str, range(values.shape[1])))
     effort = [
         {title: dict(zip(names, x, strict=True)) for title, x in lines.items()}
         for names, lines in zip(map(list, sides), block.effort, strict=True)
     ]
-    if pooled and len(set(rows)) < len(rows):
+    if pooled:
         text = "Pooled {lines:# line} by summing those of one name."
         notes.append(caution("pooled", text, lines=len(rows)))
         place = {name: k for k, name in enumerate(dict.fromkeys(rows))}
@@ -233,7 +244,46 @@ def _to_parts(
     parts = Parts(np.ascontiguousarray(values), None, rows or None, columns or None, notes=notes)
     if rows and columns:
         match_names(parts, kind, numbered_rows=numbered)
-    return with_effort(settle_kind(parts, kind), effort)
+    parts = with_effort(settle_kind(parts, kind), effort)
+    if not gone.any():
+        return parts
+    names = Names(compress(parts.names(0) + parts.names(1), gone))
+    text = "Left out {nodes:# node} with only blanks or NA: {names}."
+    notes.append(caution("unanswered", text, nodes=len(names), names=names))
+    return keep_nodes(parts, ~gone)
+
+
+def _own_cells(block: _Block, kind: str | None, numbered: bool) -> np.ndarray:
+    """The cells whose row and column are one node, as `match_names` will find them."""
+    rows, columns, (m, n) = block.row_names, block.column_names, block.values.shape
+    if kind != "bipartite" and rows and sorted(rows) == sorted(columns):
+        return np.equal.outer(rows, columns)
+    bare = not (rows and columns) or numbered or are_placeholders(columns)
+    if kind != "bipartite" and m == n and (bare or same_nodes(rows, columns, kind)):
+        return np.eye(m, dtype=bool)
+    if kind in (None, "bipartite") or not (rows and columns):
+        return np.zeros((m, n), bool)
+    return own if (own := np.equal.outer(rows, columns)).any() else np.eye(m, n, dtype=bool)
+
+
+def _unanswered(
+    block: _Block, values: np.ndarray, own: np.ndarray, options: TableOptions
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the nodes whose row or column is all gaps, its ``own`` cell aside, and clear both."""
+    gaps = np.isnan(values) & ~own
+    rows, columns = ((gaps | own).all(axis) & gaps.any(axis) for axis in (1, 0))
+    rows, columns = rows | own[:, columns].any(1), columns | own[rows].any(0)
+    cleared = rows[:, None] | columns
+    if options.missing == "zero" or cleared.all() or not cleared.any():
+        return values, np.zeros(0, bool)
+    if options.missing_is("drop"):
+        return np.where(cleared, 0, values), np.append(rows, columns[~own.any(0)])
+    if block.values.all() and (gaps[~cleared].any() or not own.any()):  # blanks may stand for zeros
+        return values, np.zeros(0, bool)
+    place = block.place(*np.argwhere(gaps & cleared)[0])
+    cause = f"The cell in {place} has no value, nor has the rest of its row or column."
+    hint = "'drop' leaves out such nodes, as for people who did not answer; 'zero' means no link."
+    raise Doubt(cause, {"missing": "drop"}, {"missing": "zero"}, ask=True, hint=hint)
 
 
 def _by_survey(block: _Block, options: TableOptions, notes: list[Note]) -> Parts:
@@ -252,22 +302,24 @@ def _by_survey(block: _Block, options: TableOptions, notes: list[Note]) -> Parts
     return with_effort(parts, [{}, effort])
 
 
-def _fill_triangle(
-    values: np.ndarray, kind: str | None, notes: list[Note], *, named: bool
+def _fill_customary(
+    values: np.ndarray, own: np.ndarray, kind: str | None, notes: list[Note], *, named: bool
 ) -> np.ndarray:
     """Fill the gaps (NaN) that one-mode matrices have by custom: a triangle, or the diagonal."""
     gaps = np.isnan(values)
     upper = np.triu(np.ones(values.shape, bool), 1)
-    for empty in (upper, upper.T) if len(values) > 1 else ():
+    for empty in (
+        (upper, upper.T) if len(values) > 1 and np.array_equal(own, np.eye(len(own))) else ()
+    ):
         if gaps[empty].all() and not gaps[empty.T].any() and kind != "directed":
             if kind is None and len(np.unique(values.diagonal())) > 1 and not named:
                 cause = "Only one triangle is filled. Add its diagonal, if that was left out."
                 raise Doubt.of_kind(cause, "undirected", ask=True)
             values, kind = np.where(empty, values.T, values), "undirected"
             notes.append(MIRRORED)
-    if gaps.diagonal().all() and (kind or named or np.isnan(values).sum() == len(values)):
-        values = np.where(np.eye(len(values), dtype=bool), 0, values)
-        notes.append(Note("diagonal", "Read the empty or infinite diagonal as no loops."))
+    if own.any() and gaps[own].all() and (kind or named or np.isnan(values).sum() == len(values)):
+        values = np.where(own, 0, values)
+        notes.append(NO_LOOPS)
     return values
 
 
@@ -278,7 +330,7 @@ def _without_gaps(
     gaps = np.isnan(values)
     if not gaps.any():
         return values
-    if options.missing is None:
+    if not (asked := options.missing_is("zero")):
         blank = np.array([block.table.columns[k].blank[block.rows] for k in block.columns]).T
         for i, j in np.argwhere(gaps & ~blank if block.values.all() else gaps)[:1]:
             what = repr(block.cell(i, j)) if block.cell(i, j) else "blank, while others hold 0"
@@ -286,5 +338,5 @@ def _without_gaps(
             hint = f"That makes it no link. {option('exclude')} would leave its node out instead."
             raise Doubt(cause, {"missing": "zero"}, ask=True, hint=hint)
     text = "Read {cells:# blank or missing cell} as 0."
-    notes.append(Note("missing_as_zero", text, warning=not options.missing, cells=int(gaps.sum())))
+    notes.append(Note("missing_as_zero", text, warning=not asked, cells=int(gaps.sum())))
     return np.nan_to_num(values)

@@ -76,7 +76,7 @@ def _links(table: Table, ends: list[list[int]], weight: int | None, options: Tab
         refuse_lists_in_cells(labels)
     for k, column in enumerate(columns if odd else ()):
         absent = column.holds(odd - _SUBTOTALS - set(options.exclude))
-        if absent.any() and options.missing is None:
+        if absent.any() and not options.missing_is("zero"):
             name, place = column.cells(absent)[0], table.place(int(absent.argmax()), ends[k][0])
             cause = f"The name in {place} is {repr(name) if name else 'blank'}."
             ways = [{"missing": "zero"}, {"keep": name}][: 1 + bool(name)]
@@ -96,7 +96,7 @@ def _weights(table: Table, column: int, linked: np.ndarray, options: TableOption
     return as_weights(
         values if linked.all() else np.where(linked, values, 0),
         lambda i: (table.columns[column].cells([i])[0], table.place(i, column)),
-        bool(options.missing),
+        options.missing_is("zero"),
         table.notes,
     )
 
