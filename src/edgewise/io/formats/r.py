@@ -113,7 +113,10 @@ def _objects(source: Source) -> list[tuple[str, _Object]]:
 
 
 def _flattened(name: str, x: _Object) -> Iterator[tuple[str, _Object]]:
-    if x.type != "VEC" or not {"list", "by", "AsIs"}.issuperset(x.get("class")):
+    """Lists are taken apart, and so are objects of any class that are lists of data frames."""
+    plain = {"list", "by", "AsIs"}.issuperset(x.get("class"))
+    framed = x.type == "VEC" and any("data.frame" in item.get("class") for item in x.value)
+    if x.type != "VEC" or "data.frame" in x.get("class") or not (plain or framed):
         yield name or "x", x
         return
     for k, (key, item) in enumerate(

@@ -18,6 +18,7 @@ saveRDS(stack, "stack.rds")
 saveRDS(list(north = web, north = 2 * web, more = list(3 * web)), "list.rds")
 edges <- data.frame(from = c("a", "b"), to = c("b", "c"))
 nodes <- data.frame(id = c("a", "b", "c", "d"), age = c(7L, NA, 9L, 4L))
+saveRDS(structure(list(nodes = nodes, links = edges), class = c("Community", "list")), "community.rds")
 f <- function(x) x
 save(edges, nodes, f, file = "workspace.RData")
 square <- matrix(c(0, 1, 1, 1, 0, 0, 1, 0, 0), 3)
