@@ -118,3 +118,15 @@ def test_on_a_terminal_a_number_answers(saved, monkeypatch, command, typed, code
     (_, (options, said), *_) = LINE.findall(screen.getvalue())
     assert (f"Next time, add: {options}\nRead " in screen.getvalue()) == (code == 0)
     assert (f": {said}." in screen.getvalue()) == (code == 0)
+
+
+def test_the_numbers_of_specimens_are_not_the_likeliest_nodes():
+    rng = np.random.default_rng(0)
+    bees, plants = rng.integers(0, 30, 400), rng.integers(0, 9, 400)
+    codes = {"beeID": np.arange(400) // 1.1, "beeFamily": bees // 5, "beeName": bees}
+    codes |= {"plantFamily": plants // 3, "plantName": plants}
+    frame = pd.DataFrame({k: [f"{k}{int(x)}x" for x in own] for k, own in codes.items()})
+    frame.loc[:20, "beeID"] = "NA"
+    with pytest.raises(ew.InputError) as asked:
+        ew.Network(frame)
+    assert asked.value.choices[0] == {"rows": "beeName", "columns": "plantName"}

@@ -9,7 +9,7 @@ from edgewise.errors import Doubt, InputError, Way
 from edgewise.notes import option
 from edgewise.tables import vocabulary as words
 from edgewise.tables.cells import NO_NAME, are_placeholders, is_number, is_word
-from edgewise.tables.matrix.labels import headed_by_ids, has_row_names, is_mirrored, row_ways
+from edgewise.tables.matrix.labels import has_row_names, headed_by_ids, is_mirrored, row_ways
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.ends import end_ways, named_ends
 from edgewise.tables.records.weight import UNIX_TIMES

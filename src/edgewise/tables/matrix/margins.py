@@ -94,7 +94,8 @@ def has_sums_on_both_edges(values: np.ndarray) -> bool:
 
 
 def _named(pattern: re.Pattern[str], names: list[str], keep: Collection[str]) -> list[int]:
-    return [k for k, name in enumerate(names) if name not in keep and means(pattern, name)]
+    found = {name for name in set(names) if name not in keep and means(pattern, name)}
+    return [k for k, name in enumerate(names) if name in found]
 
 
 def _adds_up(line: np.ndarray, others: np.ndarray, *, counts: bool) -> bool:

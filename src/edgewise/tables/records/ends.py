@@ -7,6 +7,7 @@ import numpy as np
 
 from edgewise.errors import Doubt, InputError, Way, named, spelt
 from edgewise.tables import vocabulary as words
+from edgewise.tables.cells import NO_NAME
 from edgewise.tables.options import TableOptions
 from edgewise.tables.records.weight import is_clock
 from edgewise.tables.surveys import holds_dates
@@ -112,8 +113,8 @@ def _merit(table: Table, k: int) -> float:
     """Nodes have words for names, and are many, but come again. The heading may speak of them."""
     column, count, heading = table.columns[k], table.count([k]), table.heading(k)
     headed = words.names_an_end(heading) + words.mentions(words.NODES, heading)
-    odd = table.means(words.DESCRIPTOR, k) + (count == len(table) > 10) + 2 * (count == 1)
-    return column.is_text + headed + np.log10(count) - 1.5 * odd - 4 * column.blank.mean()
+    odd = table.means(words.DESCRIPTOR, k) + (count > 0.8 * len(table) > 8) + 2 * (count == 1)
+    return column.is_text + headed + np.log10(count) - 2 * odd - 4 * column.holds(NO_NAME).mean()
 
 
 def _affinity(table: Table, a: int, b: int) -> float:
