@@ -41,6 +41,11 @@ def test_dates_ids_and_gaps_of_r(links):
     assert ew.read(R / "numbered.rds", rows="ind").row_names == ("301", "302", "303")
 
 
+def test_an_object_of_any_class_that_is_a_list_of_data_frames():
+    net = ew.read(R / "community.rds", "directed")
+    assert (net.row_names, net.n_links) == (("a", "b", "c", "d"), 2)
+
+
 def test_arrays_lists_and_workspaces_of_r():
     nets = ew.read_many(R / "stack.rds", axis="last")
     assert nets["June"].to_numpy().tolist() == [[7, 9, 11], [8, 10, 12]]
@@ -148,6 +153,13 @@ def test_json_as_networkx_saves_it(read, kind, form):
     net = read(json.dumps(data))
     assert (net.kind, set(net.attributes["age"])) == (kind, {7})
     assert np.array_equal(net.to_numpy(), nx.to_numpy_array(graph))
+
+
+def test_json_links_to_a_node_that_is_not_listed(read):
+    edges = [{"source": x, "target": 1.0} for x in ("Zoe\u0301 ", "zoe", None)]
+    net = read(json.dumps({"directed": True, "nodes": [{"id": "Zoé"}, {"id": 1}], "links": edges}))
+    assert net.row_names == ("Zoé", "1", "zoe", "")
+    assert [note.fields["names"] for note in net.notes if note.warning] == [("zoe", "")]
 
 
 def test_json_of_d3_counts_its_nodes_and_leaves_the_kind_open(read, links):

@@ -73,6 +73,7 @@ class GraphBuilder:
     def __init__(self) -> None:
         self.index: dict[Any, int] = {}
         self.nodes: list[dict[str, Any]] = []
+        self.listed: set[Any] = set()
         self.ends, self.directed = array("q"), array("b")
         self.edges: dict[str, list[Any]] = {}
         """For each edge attribute, the edges' values or None."""
@@ -88,6 +89,11 @@ class GraphBuilder:
             self.nodes.append({})
         return place
 
+    def list_node(self, name: Any) -> dict[str, Any]:
+        """The attributes of a node that the file lists, rather than only links to."""
+        self.listed.add(name)
+        return self.nodes[self.node(name)]
+
     def open_graph(self, directed: bool) -> None:
         if self.is_directed is not None and not self.owners:
             raise InputError("The file holds several graphs. Save each in a file of its own.")
@@ -95,7 +101,7 @@ class GraphBuilder:
         self.owners.append(self.about)
 
     def open_node(self, name: Any) -> None:
-        self.owners.append(self.nodes[self.node(name)])
+        self.owners.append(self.list_node(name))
 
     def open_edge(self, source: Any, target: Any, directed: Any) -> None:
         self.ends.extend((self.node(source), self.node(target)))
@@ -119,6 +125,9 @@ class GraphBuilder:
         defaults = {x.name: v for x, v in self.defaults.items() if x.domain in ("edge", "all")}
         ends, directed = np.array(self.ends).reshape(-1, 2), np.array(self.directed, bool)
         notes: list[Note] = []
+        if self.listed and (strangers := Names(x for x in self.index if x not in self.listed)):
+            text = "Added nodes that the links name, but the list of nodes does not: {names}."
+            notes.append(caution("strangers", text, names=strangers))
         weights = None
         if key := _weight_key(list(self.edges | defaults), options.weight, notes):
             values = self.edges.get(key, [])

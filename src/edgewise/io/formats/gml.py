@@ -47,7 +47,7 @@ def _graph(source: Source) -> GraphBuilder:
     graph = GraphBuilder()
     graph.open_graph(bool(parsed.graph.get("said_directed")))
     for node, attributes in parsed.nodes(data=True):
-        graph.nodes[graph.node(node)] |= attributes
+        graph.list_node(node).update(attributes)
     for source_id, target_id, attributes in parsed.edges(data=True):
         graph.open_edge(source_id, target_id, attributes.pop("said_directed", None))
         for name, value in attributes.items():

@@ -32,7 +32,14 @@ def recognises(source: Source) -> bool:
 def parse(source: Source, options: ReadOptions) -> Content:
     if graph := _graph(source):
         return _node_link(*graph, options)
-    if not (tables := _tables(source)):
+    return _lists(source)
+
+
+@once
+def _lists(source: Source) -> Choice:
+    with parsing("JSON"):
+        tables = list(_tables_in(_document(source), ""))
+    if not tables:
         raise InputError(
             'This JSON holds no list of records, such as [{"from": "a", "to": "b"}], and no '
             '"nodes" with "links". Save it in one of these forms, or as CSV.'
@@ -50,12 +57,6 @@ def _document(source: Source) -> Any:
             value, end = decoder.raw_decode(text, start)
             values.append(value)
     return values[0] if len(values) == 1 else values
-
-
-@once
-def _tables(source: Source) -> list[tuple[str, Sheet | Table]]:
-    with parsing("JSON"):
-        return list(_tables_in(_document(source), ""))
 
 
 def _tables_in(value: Any, name: str) -> Iterator[tuple[str, Sheet | Table]]:
@@ -101,25 +102,25 @@ def _graph(source: Source) -> tuple[GraphBuilder, bool] | None:
         pairs = (("source", "target"), ("from", "to"))
         if not (keys := next((x for x in pairs if all(e.keys() >= {*x} for e in edges)), None)):
             return None
-        ends = [edge.pop(key) for edge in edges for key in keys]
+        ends = spell_all([edge.pop(key) for edge in edges for key in keys])
         directed = own.get("directed", top.get("directed"))
         graph = GraphBuilder()
         graph.open_graph(directed is not False)
         for name, node in zip(_ids(nodes, ends), nodes, strict=True):
-            graph.nodes[graph.node(name)] |= {k: x for k, x in node.items() if k != "id"}
+            graph.list_node(name).update({k: x for k, x in node.items() if k != "id"})
         for edge, start, end in zip(edges, ends[::2], ends[1::2], strict=True):
-            graph.open_edge(str(start), str(end), None)
+            graph.open_edge(start, end, None)
             for key, value in edge.items():
                 graph.store(key, value)
             graph.owners.pop()
     return graph, isinstance(directed, bool)
 
 
-def _ids(nodes: list[Record], ends: list[Any]) -> list[str]:
+def _ids(nodes: list[Record], ends: list[str]) -> list[str]:
     """What the links call the nodes: one of their fields, or else their positions."""
-    used, positions = set(map(str, ends)), list(map(str, range(len(nodes))))
+    used, positions = set(ends), list(map(str, range(len(nodes))))
     fields = [key for key in ("id", "key", "name", "label") if all(key in x for x in nodes)]
-    ways = [[str(node[key]) for node in nodes] for key in fields] + [positions]
+    ways = [spell_all([node[key] for node in nodes]) for key in fields] + [positions]
     ids = min(ways, key=lambda way: len(used.difference(way)))
     if len(set(ids)) < len(ids):
         raise InputError("Some nodes of the JSON share an id. Give each its own.")
