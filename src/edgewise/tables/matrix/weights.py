@@ -181,7 +181,7 @@ def _refuse_text(block: _Block) -> None:
     """Only a whole diagonal may be infinite, as Fisher's z makes it."""
     bad = np.isinf(block.values)
     n = bad.shape[1]
-    infinite = (is_infinite(block.cell(k, k)) for k in np.flatnonzero(bad.diagonal()))
+    infinite = (is_infinite(block.cell(k, k)) for k in range(min(bad.shape)) if bad[k, k])
     if has_infinite_diagonal(block.values) and all(infinite):
         np.fill_diagonal(block.values, np.nan)
         np.fill_diagonal(bad, False)
