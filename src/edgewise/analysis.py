@@ -196,9 +196,10 @@ def analysis(function: Callable[Concatenate[Any, P], R]) -> Analysis[P, R]:
 
 
 def of_two(
-    function: Callable[Concatenate[Any, Any, P], R], table: Callable[..., Any] = ByPair
+    function: Callable[Concatenate[Any, Any, P], R],
+    finish: Callable[[ByPair[R], Mapping[str, Any]], Any] = lambda found, options: found,
 ) -> Callable[..., Any]:
-    """The same for a function of two networks. A dict gives each pair, in a ``table``."""
+    """The same for a function of two networks. A dict gives each pair; ``finish`` sees all."""
 
     def two(args: Any, pair: Any, **options: Any) -> R:
         (a, first), (b, second) = (with_reading_notes(x, options.get("kind")) for x in pair)
@@ -219,7 +220,8 @@ def of_two(
         found = by_network(nets, partial(two, args), None, **options)
         failures = {**getattr(a, "failures", {}), **found.failures}
         named = {key: (str(x), str(y)) for key, (x, y) in pairs.items()}
-        return table(dict(found.results), failures, dict(getattr(a, "metadata", {})), pairs=named)
+        metadata = dict(getattr(a, "metadata", {}))
+        return finish(ByPair(dict(found.results), failures, metadata, pairs=named), options)
 
     return with_workers(_declare(each, "b", "Any", returns="ByPair"))
 

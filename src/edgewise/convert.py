@@ -53,6 +53,8 @@ class Parts:
     side_names: tuple[str, str] = ("", "")
     """The headings over the names of the rows and of the columns, where there were any."""
     counts: str = "bursts"
+    source: Any = None
+    """The `Source` that the matrix was computed from, if any."""
 
     def names(self, axis: int) -> list[str]:
         """The names of the rows or the columns, as text. Nodes with none count from 0."""

@@ -14,6 +14,7 @@ from edgewise.convert import Matrix, Parts, Surveys, convert, count_links
 from edgewise.errors import InputError, check_choice, described, named
 from edgewise.notes import Note
 from edgewise.questions import settle
+from edgewise.sources import Source, source_of
 from edgewise.tables.adjust import adjust, check_excluded
 from edgewise.tables.cells import spell
 from edgewise.tables.frames import from_columns, from_frame, from_sparse_frame, is_frame
@@ -70,6 +71,8 @@ class Network:
     """What the table calls its rows and columns, such as ("plant", "insect"); "" if it does not."""
     counts: str
     """Whether counts may have come in "bursts", or were declared "independent"."""
+    source: Source | None
+    """The sightings or series that it was computed from, if any."""
     _names: tuple[Any, Any]
     _attributes: dict[str, np.ndarray]
 
@@ -176,6 +179,70 @@ class Network:
             raise InputError("There are no surveys. Give at least one network.")
         return cls.from_parts(pooled(each))
 
+    @classmethod
+    def from_sightings(cls, data: Any, index: str = "simple_ratio", **options: Any) -> Network:
+        """The associations of individuals that were seen in groups. It remembers the groups.
+
+        Intervals leave out groups, or whole surveys, and the default null swaps individuals between
+        the groups of a survey. The attribute "sightings" says how often each was seen.
+
+        Parameters
+        ----------
+        data
+            Groups as rows and individuals as columns: a matrix, a bipartite Network with or without
+            surveys, or a table of records with ``rows``, ``columns`` and perhaps ``survey``.
+        index
+            For two that were seen a and b times, and x times together: "simple_ratio" is
+            x / (a + b - x), and "half_weight" is 2 x / (a + b).
+        **options
+            Those of ``Network``.
+
+        Returns
+        -------
+        Network
+            It is undirected, with the individuals as its nodes.
+
+        References
+        ----------
+        Cairns and Schwager (1987), "A comparison of association indices".
+
+        Examples
+        --------
+        >>> Network.from_sightings([[1, 1, 0], [1, 1, 1], [1, 0, 0], [1, 0, 0]]).to_numpy()[0]
+        array([0.  , 0.5 , 0.25])
+        """
+        return cls(data, sightings=index, **options)
+
+    @classmethod
+    def from_series(
+        cls, x: Any, density: float | None = None, threshold: float | None = None, **options: Any
+    ) -> Network:
+        """Pearson's correlations between time series. It remembers the series.
+
+        Intervals leave out blocks of time, and the default null shifts each series by its own lag.
+        Either way the network is built, and cut, again.
+
+        Parameters
+        ----------
+        x
+            Times as rows, in order, and nodes as columns.
+        density, threshold
+            Keep the highest correlations: this share of all pairs, or those of at least this.
+        **options
+            Those of ``Network``.
+
+        Returns
+        -------
+        Network
+            It is undirected, and has no loops.
+
+        Examples
+        --------
+        >>> Network.from_series(np.random.default_rng(0).normal(size=(50, 5)), density=0.3).n_links
+        3
+        """
+        return cls(x, series=True, density=density, threshold=threshold, **options)
+
     def _assemble(self, parts: Parts) -> None:
         m, n = parts.matrix.shape
         two_mode = parts.kind == "bipartite"
@@ -200,6 +267,7 @@ class Network:
             surveys=parts.surveys,
             side_names=parts.side_names if two_mode else ("", ""),
             counts=parts.counts,
+            source=source_of(parts),
             _names=names,
             _attributes=attributes,
         )
@@ -220,6 +288,7 @@ class Network:
             self.surveys,
             self.side_names,
             self.counts,
+            self.source,
         )
 
     @property

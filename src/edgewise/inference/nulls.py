@@ -18,12 +18,13 @@ from edgewise.measures.catalogue import Index
 from edgewise.models.base import Model
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network, as_network
-from edgewise.notes import Note, option, without
+from edgewise.notes import Note, coded, option, without
 from edgewise.parallel import ANALYSIS_SEED, Seed, streams
 from edgewise.resampling.nulls import Draws, Null, check_null, null_of, prepared
 from edgewise.resampling.statistics import Statistics, Values, is_many, is_own
 from edgewise.resampling.units import has_effort
 from edgewise.results import Listed, Result, Row, Table, row, some
+from edgewise.sources import looks_like_correlations
 
 _ALPHA = 0.05
 
@@ -116,7 +117,8 @@ def null_test(
         By default ("auto"), one that suits how the network was collected. With surveys that is
         "surveys": records swap partners within each survey. On a table of counts, a statistic that
         reads them is tested by swaps among links of equal weight, which bursts of visits cannot
-        reject; or by "totals" if they were declared independent. Anything else gets "degrees".
+        reject; or by "totals" if they were declared independent. Sightings are swapped between
+        groups, and series shifted in time. Anything else gets "degrees".
 
         "degrees" (or "shuffled") keeps each node's number of links, and shuffles any weights among
         the links. "totals" keeps each node's total count. "connectance" keeps the numbers of
@@ -170,10 +172,11 @@ def null_test(
     statistics, net = Statistics.of(statistic, net.kind, binary), stripped(net, binary=binary)
     statistics.spend(lambda own: own.seconds(net))
     runs, choices = [], [(null, np.ones(len(statistics.items), bool))]
-    if _is(null, "surveys") or (_is(null, "auto") and given.n_surveys):
+    if given.n_surveys and (_is(null, "surveys") or _is(null, "auto")):
         reads = np.array([is_own(x) or x.weighted for x in statistics.items])
         choices = [(null, ~reads), (null, reads)]
-    elif _is(null, "auto"):
+    elif _is(null, "auto") and not given.source:
+        _ask_of_correlations(given)
         reads = np.array([has_effort(net) and _reads_weights(net, x) for x in statistics.each()])
         choices = [("degrees", ~reads), (null, reads)]
     for (chosen, marks), stream in zip(choices, streams(rng, 2), strict=False):
@@ -191,6 +194,17 @@ def null_test(
     if single:
         return replace(ordered[0], notes=(*ordered[0].notes, *_on_bursts(ordered)))
     return _table(ordered, adjust, notes)
+
+
+def _ask_of_correlations(net: Network) -> None:
+    if coded(net.notes, "correlations") or looks_like_correlations(net.matrix, net.kind):
+        raise InputError(
+            "Which null is meant? These weights look like correlations, and two series that are "
+            "each like a third are like each other, so even pure noise looks clustered and modular "
+            "beside rewired networks. To ask whether there is more than noise, start from the "
+            f"series ({option('series', True)}, or Network.from_series). To compare with rewired "
+            f"networks all the same, give {option('null', 'degrees')}."
+        )
 
 
 def _is(null: Any, name: str) -> bool:

@@ -60,6 +60,9 @@ LEAST_PLANE, PLANE_SUBSETS = 11, 250
 variance. An index with ties does not add up over links, so a small plane is repeated."""
 FEWEST_SURVEYS, FEWEST_LINKS = 3, 10
 """Two surveys leave one degree of freedom, and a tenth of fewer links is mostly no link at all."""
+BLOCKS, BLOCK_MEMORIES = (4, 20), 6
+"""A series is cut into so many blocks, each this many times as long as its memory if it can be. The
+jackknife then misses under a tenth of a correlation's variance."""
 WEATHER = 0.1
 """The relative spread of a whole web's visits between repeats. It moves all links together, so no
 table of counts shows it; about six days of simulated weather give this much."""

@@ -224,7 +224,7 @@ class Estimates(Table[Estimate]):
         return found
 
     def first_rows(self, most: int) -> tuple[list[Row], int]:
-        return self._rows(most), len(self)
+        return self.rows() if len(self) <= most else self._rows(most), len(self)
 
     def matched_to(self, terms: Sequence[str]) -> Intervals:
         """The intervals of these terms, which are NaN where the table lacks one."""

@@ -39,6 +39,8 @@ def read(
     weight: str | int | None = None,
     survey: str | int | None = None,
     counts: str | None = None,
+    sightings: str | None = None,
+    series: bool = False,
     sheet: str | int | None = None,
     axis: str | None = None,
     relation: str | int | None = None,
@@ -82,6 +84,9 @@ def read(
     counts
         "independent" declares each count an observation of its own, as R's null models assume. By
         default counts may have come in "bursts". Surveys take precedence over either.
+    sightings, series
+        Compute the network from the table, as `Network.from_sightings` does with this index
+        ("simple_ratio" or "half_weight"), or as `Network.from_series` does.
     sheet, range
         The sheet, array, R object or file of an archive; and the cells to read, such as "B2:K20".
     axis

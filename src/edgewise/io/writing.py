@@ -58,6 +58,13 @@ def write(
         warnings.warn(
             f"Left the surveys out of {path}; only an edge list holds them.", stacklevel=2
         )
+    if network.source:
+        what = "series" if network.source.is_series else "sightings"
+        warnings.warn(
+            f"Left the {what} out of {path}: no format holds them. Keep their own file, since "
+            "intervals and nulls need it.",
+            stacklevel=2,
+        )
     with whole_file(path, overwrite=overwrite) as file:
         packed = os.fspath(path).lower().endswith(".gz")
         with gzip.GzipFile("", "wb", 1, file, mtime=0) if packed else nullcontext(file) as stream:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from edgewise.parallel import Seed, repeat
 from edgewise.resampling import subsets
 from edgewise.resampling.leaving_out import Replicates, on_subsets, table_of, with_question
 from edgewise.resampling.statistics import Statistics, Values
-from edgewise.resampling.units import Observations, Surveys, Thinning, common_units
+from edgewise.resampling.units import Observations, Series, Surveys, Thinning, common_units
 
 EFFORTS = ("common", "visits", "observed")
 
@@ -55,14 +55,19 @@ class Subsamples:
         self.values = Values(statistics, units.net)
 
     def _of_surveys(self, effort: int) -> Replicates:
-        chosen = subsets.of_size(self.units.count, effort, thinnings(self.units))
+        assert isinstance(self.units, Surveys)
+        chosen = self.units.of_effort(effort, thinnings(self.units))
         return on_subsets(self.units, chosen, self.values)
 
     def mean(self, effort: int, *, rough: bool = False) -> np.ndarray:
         """The mean over subsamples of so many surveys, or single visits."""
         units = self.units
         if effort >= units.effort:
-            return self.values(*units.records.part(units.records.weights))
+            return (
+                self.values.observed
+                if units.whole is units.net
+                else self.values(*units.records.part(units.records.weights))
+            )
         if not np.isnan(exact := self._exact(effort)).any():
             return exact
         if isinstance(units, Surveys):
@@ -82,7 +87,7 @@ class Subsamples:
         """Hurlbert's (1971) formula for each term that counts things seen; NaN for the others."""
         units, found = self.units, np.full(len(self.statistics.items), np.nan)
         for at, item in enumerate(self.statistics.items):
-            if owners := getattr(item, "counted", ""):
+            if (owners := getattr(item, "counted", "")) and not units.net.source:
                 seen = frequencies(units, units.records.weights, getattr(units.records, owners))
                 found[at] = (1 - _missed(seen, units.effort, effort)).sum()
         return found[self.values.owners].round(9)
@@ -103,7 +108,7 @@ class Subsamples:
         units, values = self.units, self.values
         if effort >= units.effort:
             return whole
-        if not isinstance(units, Surveys) or whole.units[0] != "survey":
+        if not isinstance(units, Surveys) or whole.units[0] != units.effort_unit:
             return whole.changed(whole.intervals.moved_to(self.mean(effort)))
         side, exact = self._of_surveys(effort), self._exact(effort)
         mean = np.where(np.isnan(exact), mean_of(side.values), exact)
@@ -169,7 +174,7 @@ class CommonEffort:
 
     @property
     def unit(self) -> str:
-        """What effort is counted in: "survey" or "visit"."""
+        """What effort is counted in: "survey", "visit", "group" or "time"."""
         return self.units[0].effort_unit
 
     @property
@@ -195,28 +200,31 @@ class CommonEffort:
             if x.effort > self.least
         )
 
-    def estimates(
-        self, statistics: Statistics, over: str, whole: Callable[[Network], Estimates], rng: Seed
-    ) -> Levelled:
-        """Two networks' estimates at the common effort, from the ``whole`` networks' own."""
-        statistics.spend(self.seconds)
+    @cached_property
+    def networks(self) -> list[Network]:
+        """The networks with all their units. Surveys that only some have are not used."""
         nets = [x.whole for x in self.units]
-        if not all(x.net.n_surveys for x in self.units):  # surveys that only one has are not used
-            nets = [Network.from_parts(replace(x.parts(), surveys=None)) for x in nets]
-        own = CommonEffort([type(x)(net) for x, net in zip(self.units, nets, strict=True)])
-        each, tables = [Subsamples(x, statistics, rng) for x in own.units], list(map(whole, nets))
+        if len({x.net.n_surveys > 0 for x in self.units}) == 1:
+            return nets
+        return [Network.from_parts(replace(x.parts(), surveys=None)) for x in nets]
+
+    def estimates(
+        self, statistics: Statistics, over: str, tables: list[Estimates], rng: Seed
+    ) -> Levelled:
+        """Two networks' estimates at the common effort, from the ``tables`` of `networks`."""
+        statistics.spend(self.seconds)
+        pairs = zip(self.units, self.networks, strict=True)
+        each = [Subsamples(type(x)(net), statistics, rng) for x, net in pairs]
         if over == "nodes" and self.unit == "visit" and not self.visits_only:
             found, used = _at_one_coverage(each, tables)
             return Levelled(found, used, found)
         found = plain = [x.estimates(self.least, y) for x, y in zip(each, tables, strict=True)]
         if self.unit == "visit":
             found = [x.allowing_for_bursts(y, self.least) for x, y in zip(each, found, strict=True)]
-        elif over == "surveys":
+        elif over == "surveys" and self.unit != "time":
             found = plain = _pooled(found, self.efforts)
-            if visits := common_units(nets, visits=True):
-                known = dict(zip(map(id, nets), tables, strict=True))
-                thinned = CommonEffort(visits, True)
-                plain = thinned.estimates(statistics, over, lambda x: known[id(x)], rng).tables
+            if visits := common_units(self.networks, visits=True):
+                plain = CommonEffort(visits, True).estimates(statistics, over, tables, rng).tables
         return Levelled(list(map(with_question, found)), [self.least] * len(found), plain)
 
 
@@ -324,10 +332,12 @@ def coverage(
     theta: float | None = None,
 ) -> float:
     """1 - f1 / total times (n - 1) f1 / ((n - 1) f1 + 2 f2), for a share of the units."""
+    if isinstance(units, Series):
+        return math.nan
     records = units.records
     seen = frequencies(units, records.weights if weights is None else weights, records.links)
     once, twice, total = Rarities.of(seen, burst_theta(units) if theta is None else theta)
-    n = round(share * units.count) if units.effort_unit == "survey" else total
+    n = round(share * units.count) if units.effort_unit != "visit" else total
     if not once:
         return 1.0 if total else math.nan
     unseen, found = ((n - 1) * once, 2 * twice) if twice else ((n - 1) * (once - 1), 2)

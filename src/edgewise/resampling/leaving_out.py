@@ -65,7 +65,7 @@ def left_out(units: Units, function: Callable[..., np.ndarray]) -> list[Replicat
 
 
 @quietly
-def _influence(value: np.ndarray, side: Replicates, scale: Scale) -> np.ndarray:
+def influences(value: np.ndarray, side: Replicates, scale: Scale) -> np.ndarray:
     """The delete-d jackknife: V is (1 - share) / share times the variance over the subsets.
 
     An index drifts as data are taken away, and its spread drifts with it. So the spread is measured
@@ -104,10 +104,10 @@ def table_of(
         least, most = (np.broadcast_to(x, observed.shape) for x in bounds)
         scale = Scale(np.minimum(least, 0.0), most)
         scale = scale.where(scale.holds(observed))
-        influences = [_influence(observed, side, scale) for side in sides]
+        moves = [influences(observed, side, scale) for side in sides]
         spread = Spread(
             observed,
-            [Moments.of(x) for x in influences],
+            [Moments.of(x) for x in moves],
             skewed=isinstance(units, Nodes),
             most_df=sum(x.subsets.units - 1 for x in sides),
             spare_df=calibration.SPARE_DF,
@@ -119,7 +119,7 @@ def table_of(
         methods[still] = "no interval: leaving out data does not change it"
         methods[fragile] = "no interval: it is undefined on less data"
         found = found.only(~(fragile | still))
-        joint = Joint.of(partial(np.hstack, influences), found.std_error)
+        joint = Joint.of(partial(np.hstack, moves), found.std_error)
     for at in np.flatnonzero(np.isnan(observed)).tolist():
         reason = reasons[at] if reasons else "it is undefined on most subsamples"
         methods[at] = f"undefined: {reason}"
@@ -141,8 +141,9 @@ def by_leaving_out(values: Values, units: Units, level: float, why: str | None =
 
 
 def units_for(item: Item, net: Network, over: str | None) -> Units:
-    """Kernels are about the nodes unless ``over`` says otherwise."""
-    return units_of(net, "nodes" if over is None and isinstance(item, Statistic) else over)
+    """Kernels are about the nodes by default, unless the network was computed from something."""
+    by_node = over is None and isinstance(item, Statistic) and not net.source
+    return units_of(net, "nodes" if by_node else over)
 
 
 def estimates_of(

@@ -109,9 +109,8 @@ def null_of(null: Any, net: Network, values: Values) -> Null:
     if null in ("auto", "surveys"):
         units = units_of(net)
         if isinstance(units, Surveys):
-            words = "networks whose records were swapped within each survey"
-            seconds = swaps_seconds(len(units.records))
-            return Null("swaps within surveys", words, units.shuffles(weighted), seconds)
+            name, words = units.null
+            return Null(name, words, units.shuffles(weighted), units.shuffle_seconds)
         if null == "surveys":
             raise InputError(
                 "The network has no surveys to swap records within. If its file has dated records, "

@@ -15,7 +15,7 @@ from edgewise.errors import InputError
 from edgewise.measures.links import node_count
 from edgewise.network import Network
 from edgewise.resampling.records import Records
-from edgewise.resampling.units import Links, Observations, Surveys, Thinning
+from edgewise.resampling.units import Links, Observations, Surveys, Thinning, Visits
 
 _FEWEST_EXCHANGES = 200
 """So that a p-value can reach .01."""
@@ -68,7 +68,9 @@ class Pool:
         parts.kind, parts.row_names, parts.column_names = kind, names[0], names[-1]
         parts.surveys = parts.surveys if by_survey else None
         kinds = {type(x) for x in each}
-        self.units = (kinds.pop() if len(kinds) == 1 else Links)(Network.from_parts(parts))
+        self.units = (Surveys if by_survey else Visits if kinds == {Visits} else Links)(
+            Network.from_parts(parts)
+        )
         self.efforts = [x.effort for x in each]
         records = self.units.records
         once = np.flatnonzero(np.diff(records.links, prepend=-1))

@@ -1,14 +1,16 @@
 """The options that change a network after it is read, whatever its format."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from edgewise.convert import Parts, count_links
+from edgewise.convert import Matrix, Parts, count_links
 from edgewise.errors import InputError, named
 from edgewise.notes import Note, option
+from edgewise.sources import looks_like_correlations, of_series, of_sightings, source_of
 from edgewise.tables.nodes import with_nodes
 from edgewise.tables.options import TableOptions
 from edgewise.tables.table import Names, Table, listed
@@ -20,8 +22,20 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
 
     ``excluded`` holds the names in ``exclude`` that are dealt with, and gains those found here.
     """
+    parts.source = source_of(parts)
+    if options.sightings or options.series:
+        parts = adjust(
+            parts,
+            TableOptions(exclude=options.exclude, transpose=options.transpose),
+            None,
+            excluded,
+        )
+        parts = of_sightings(parts, options.sightings) if options.sightings else of_series(parts)
+        options = replace(options, transpose=False)
     if nodes is not None:
-        parts = with_nodes(parts, nodes, options.decimal)
+        known, parts = parts.matrix.shape[0], with_nodes(parts, nodes, options.decimal)
+        places = np.arange(parts.matrix.shape[0])
+        parts.source = parts.source and parts.source.among(np.where(places < known, places, -1))
     if unwanted := set(options.exclude) - (excluded if nodes is None else set()):
         names = parts.names(0) + (parts.names(1) if parts.kind == "bipartite" else [])
         if found := unwanted.intersection(names):
@@ -38,7 +52,10 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
     if options.threshold is not None or options.density is not None:
         parts = _cut(parts, options)
     if options.binary:
-        parts.matrix = (parts.matrix != 0).astype(np.int8)
+        parts.matrix, parts.source = (
+            _presence(parts.matrix),
+            parts.source and parts.source.then(_presence),
+        )
         parts.notes.append(Note("binary", "Gave every link the weight 1."))
         parts.drop_surveys("which sum to the weights", f"leaving out {option('binary', True)}")
     if options.drop_empty:
@@ -46,7 +63,12 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
         if empty:
             parts = keep_nodes(parts, linked)
             parts.notes.append(Note("empty_dropped", f"Dropped {empty} with no link.", **counts))
+    parts.source = parts.source and replace(parts.source, built=parts.matrix)
     return parts
+
+
+def _presence(matrix: Matrix) -> Matrix:
+    return (matrix != 0).astype(np.int8)
 
 
 def check_excluded(options: TableOptions, excluded: set[str]) -> None:
@@ -71,7 +93,8 @@ def keep_nodes(parts: Parts, keep: np.ndarray) -> Parts:
         surveys = replace(surveys, rows=i, columns=j)
     parts.row_names, parts.column_names = names
     matrix = parts.matrix[rows][:, columns]
-    return replace(parts, matrix=matrix, attributes=attributes, surveys=surveys)
+    source = parts.source and parts.source.among(rows)
+    return replace(parts, matrix=matrix, attributes=attributes, surveys=surveys, source=source)
 
 
 def _transposed(parts: Parts) -> Parts:
@@ -88,7 +111,15 @@ def _transposed(parts: Parts) -> Parts:
     return replace(parts, attributes=attributes, side_names=parts.side_names[::-1])
 
 
-def _cut(parts: Parts, options: TableOptions) -> Parts:
+def _cut_again(options: TableOptions, matrix: Matrix) -> Matrix:
+    return _cut(Parts(matrix, "undirected"), options, first=False).matrix
+
+
+def _cut(parts: Parts, options: TableOptions, *, first: bool = True) -> Parts:
+    if parts.source:
+        parts.source = parts.source.then(partial(_cut_again, options))
+    elif first and looks_like_correlations(parts.matrix, parts.kind):
+        parts.notes.append(Note("correlations", "The weights look like correlations."))
     before = count_links(parts.matrix, parts.kind)
     matrix = sparse.csr_array(parts.matrix, copy=True)
     least, remark = options.threshold, ""

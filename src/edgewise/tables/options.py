@@ -12,6 +12,7 @@ KINDS = ("bipartite", "undirected", "directed")
 _CHOICES = {
     "kind": KINDS,
     "symmetrise": ("mean", "sum", "max"),
+    "sightings": ("simple_ratio", "half_weight"),
     "counts": ("bursts", "independent"),
     "missing": ("zero", "drop", "drop+zero"),
     "layout": ("matrix", "edges", "lists"),
@@ -35,6 +36,10 @@ class TableOptions:
     """The column that says on which day or transect each record was made; or 'date+transect'."""
     counts: str | None = None
     """'independent' if each count is an observation of its own; by default they may be 'bursts'."""
+    sightings: str | None = None
+    """The rows are groups, of the individuals in the columns: 'simple_ratio' or 'half_weight'."""
+    series: bool = False
+    """The rows are times, and the columns are series: make the network of their correlations."""
     layout: str | None = None
     """'matrix', 'edges' for one link a line, or 'lists' for a node and then its partners."""
     nodes: str | None = None
@@ -76,7 +81,7 @@ class TableOptions:
             values = [own[name]] if isinstance(own[name], str | int) else own[name]
             self._check(name, isinstance(values, Iterable | None), "a name or a list")
             own[name] = () if values is None else tuple(str(item).strip() for item in values)
-        for name in ("transpose", "binary", "drop_empty"):
+        for name in ("transpose", "binary", "drop_empty", "series"):
             flag = isinstance(own[name], Hashable) and own[name] in {True, False, None}
             self._check(name, flag, "True or False")
         if (sides := self.side_names) is not None:
@@ -90,6 +95,14 @@ class TableOptions:
         for name, allowed in _CHOICES.items():
             if own[name] is not None:
                 check_choice(name, own[name], allowed)
+        if self.series:
+            self.refuse("does not apply to series", "sightings", "survey", "missing", "weight")
+        if self.sightings or self.series:
+            self.refuse(
+                "does not apply to sightings or series", "symmetrise", "side_names", "counts"
+            )
+            self._check("kind", self.kind != "directed", "left out for sightings or series")
+            own["kind"] = "bipartite"  # that of the table
         if self.symmetrise and self.kind not in (None, "undirected"):
             self.refuse(f"makes an undirected network, not a {self.kind} one", "symmetrise")
         for name in ("threshold", "density"):

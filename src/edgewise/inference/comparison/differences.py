@@ -3,43 +3,62 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
 
+from edgewise.analysis import ByPair
 from edgewise.errors import InputError
 from edgewise.inference import p_values
 from edgewise.intervals.estimates import Estimate, Estimates
 from edgewise.intervals.jackknife import as_correlation
 from edgewise.intervals.limits import Intervals, Limits, Numbers, quietly
 from edgewise.notes import Note
-from edgewise.results import NUMBER_COLUMNS, Result, Row, Table, row, some
+from edgewise.results import NUMBER_COLUMNS, Result, Row, Table, items_of, row, some
 
 _RIDGE = 0.1
+_LEAST_KEPT = 1e-12
+"""So that rounding alone makes no difference between a network and itself."""
+_MOSTLY_APART = 0.7
+"""With less of their variance kept, differences do not move together as the estimates do."""
 
 
 class Differences(Limits):
     """First less second, by the method of variance estimates recovery (Zou and Donner 2008).
 
-    Each limit is built from the two estimates' own limits, so it keeps their skew.
+    Each limit is built from the two estimates' own limits, so it keeps their skew. Where they have
+    a ``covariance``, what they share cancels, and the limits come that much nearer to Student's.
     """
 
     @quietly
-    def __init__(self, first: Intervals, second: Intervals) -> None:
+    def __init__(
+        self,
+        first: Intervals,
+        second: Intervals,
+        covariance: Numbers = 0.0,
+        most_df: Numbers = np.inf,
+    ) -> None:
         self._first, self._second = first, second
         self.estimate = first.estimate - second.estimate
-        self.std_error = np.hypot(first.std_error, second.std_error) + 0 * self.estimate
+        self._apart = np.hypot(first.std_error, second.std_error) + 0 * self.estimate
+        self.kept = np.nan_to_num(1 - 2 * covariance / self._apart**2, nan=1).clip(0, 2)
+        """The variance, as a share of that between independent estimates."""
+        self.std_error = self._apart * np.sqrt(self.kept)
         a, b = (((x.below + x.above) / 2) ** 2 for x in (first, second))
         welch = (a + b) ** 2 / (a**2 / first.df + b**2 / second.df)
         alike = first.scale.is_plain == second.scale.is_plain
-        self.df = np.where(alike & (welch > 0), welch, np.minimum(first.df, second.df))
+        df = np.where(alike & (welch > 0), welch, np.minimum(first.df, second.df))
+        self.df = np.minimum(df, most_df)
 
     def limit(self, score: Numbers) -> Numbers:
-        a, b = self._first, self._second
+        a, b, own = self._first, self._second, np.minimum(self.kept, 1)
         distance = np.hypot(a.reach(score) - a.estimate, b.reach(-score) - b.estimate)
+        distance = np.hypot(own**0.5 * distance, (1 - own) ** 0.5 * score * self._apart)
+        distance = distance * np.sqrt(np.maximum(self.kept, _LEAST_KEPT))
         return np.where(score == 0, self.estimate, self.estimate + np.copysign(distance, score))
 
 
@@ -115,6 +134,20 @@ class Comparisons(Table[Comparison]):
         return (Note("overall_test", template, p_value=self.p_value, terms=which), *self.notes)
 
 
+def across_pairs(found: ByPair[Any], options: Mapping[str, Any]) -> ByPair[Any]:
+    """The comparisons of each two networks, with their p-values adjusted as one family."""
+    each = [[x.p_value for x in items_of(own)] for own in found.values()]
+    adjusted = p_values.adjust(np.concatenate(each), options.get("adjust", "holm"))
+    parts = np.split(adjusted, np.cumsum(list(map(len, each)))[:-1])
+    results = {
+        key: replace(x, _adjusted=p)
+        if isinstance(x, Comparisons)
+        else replace(x, p_adjusted=float(p[0]))
+        for (key, x), p in zip(found.items(), parts, strict=True)
+    }
+    return replace(found, _results=results)
+
+
 def shared_terms(a: Estimates, b: Estimates) -> tuple[list[str], list[Note]]:
     """The terms that two tables have in common, and a note on the others."""
     if not (shared := a.terms if a.terms == b.terms else [x for x in a.terms if x in b]):
@@ -131,9 +164,10 @@ def compared(
     adjust: str,
     notes: Sequence[Note] = (),
     observed: np.ndarray | None = None,
+    shared: Numbers = (0.0, np.inf),
 ) -> Comparisons:
-    """The differences of two tables that have the same terms."""
-    gaps = Differences(a.intervals, b.intervals)
+    """The differences of two tables that have the same terms. See `Differences` for ``shared``."""
+    gaps = Differences(a.intervals, b.intervals, *shared)
     p = gaps.p_values(0.0, alternative)
     numbers = np.array([gaps.estimate, gaps.std_error, *gaps.limits(a.level, alternative), p])
     two_sided = p if alternative == "two-sided" else gaps.p_values(0.0)
@@ -155,6 +189,8 @@ def _joint_p(gaps: Differences, each: np.ndarray, a: Estimates, b: Estimates) ->
     """
     kept = np.flatnonzero((gaps.std_error > 0) & ~np.isnan(each))
     if len(kept) < 2 or math.isnan(a.covariance[kept[0], kept[1]]):
+        return math.nan
+    if np.median(gaps.kept[kept]) < _MOSTLY_APART:
         return math.nan
     covariance = (a.covariance + b.covariance)[np.ix_(kept, kept)]
     if np.isnan(covariance).any():

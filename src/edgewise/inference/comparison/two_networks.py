@@ -9,36 +9,43 @@ from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import ByNetwork, of_two, timed
+from edgewise.analysis import ByPair, of_two, timed
 from edgewise.errors import ALTERNATIVES, InputError, check_choice, check_level
 from edgewise.inference.comparison.differences import (
     Comparison,
     Comparisons,
+    across_pairs,
     compared,
     shared_terms,
 )
 from edgewise.inference.estimates import One, estimated, with_links
 from edgewise.inference.motifs import motifs_up_to
+from edgewise.intervals import calibration
 from edgewise.intervals.estimates import Estimates, merged
+from edgewise.intervals.limits import quietly
 from edgewise.network import Network
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
 from edgewise.resampling.effort import EFFORTS, CommonEffort
 from edgewise.resampling.leaving_out import units_for, with_question
+from edgewise.resampling.sharing import Shared
 from edgewise.resampling.statistics import Statistics, Values, is_many
-from edgewise.resampling.units import Nodes
+from edgewise.resampling.units import Nodes, units_of
 from edgewise.results import some
 from edgewise.text import show
+from edgewise.ustats.kernels import Statistic
 from edgewise.ustats.named import named_statistics
+
+_of_two: Callable[[Any], Any] = partial(of_two, finish=across_pairs)
 
 
 @overload
-def compare(a: Mapping[Any, Any], **options: Any) -> ByNetwork[Any]: ...
+def compare(a: Mapping[Any, Any], **options: Any) -> ByPair[Any]: ...
 @overload
 def compare(a: object, b: object, statistic: One, **options: Any) -> Comparison: ...
 @overload
 def compare(a: object, b: object, statistic: object = None, **options: Any) -> Comparisons: ...
-@of_two
+@_of_two
 @timed
 def compare(
     a: Any,
@@ -56,16 +63,17 @@ def compare(
     order: Any = "independent",
     rng: Seed = ANALYSIS_SEED,
 ) -> Comparison | Comparisons:
-    """The difference a - b between two independent networks, of any sizes.
+    """The difference a - b between two networks, of any sizes.
 
     The interval is built from each network's own limits, so it keeps their skew. The p-value is the
-    level at which it just reaches 0.
+    level at which it just reaches 0. Nodes that both networks have, by name or else by position,
+    are left out of both at once, and so are dates. So they may be the same people at two times.
 
     Parameters
     ----------
     a, b
-        Two networks; a dict of them, for each pair, with no adjustment across pairs; or two results
-        that hold estimates, such as those of `mixing`, `fit_blocks`, `motifs` or `nodes`.
+        Two networks; a dict of them, for each pair, adjusted across the pairs; or two independent
+        results that hold estimates, such as those of `mixing`, `fit_blocks`, `motifs` or `nodes`.
     statistic
         As in `estimate`; by default all those of `summary`. Values are matched by term. Several
         also get p-values adjusted by ``adjust`` ("holm", "bh" or "none"), and one overall test.
@@ -109,7 +117,7 @@ def compare(
     statistics = Statistics.of(asked, nets[0].kind, binary)
     whole = partial(estimated, level=level, method=method, order=order, rng=seed)
     common = None if effort == "observed" else CommonEffort.of(nets, effort)
-    tables, plain, notes = _estimates(nets, statistics, over, common, whole, seed)
+    tables, plain, sharing, notes = _estimates(nets, statistics, over, common, whole, seed)
     if effort == "common" and not common and not all(x.is_binary and not x.n_surveys for x in nets):
         why = "Compared as observed: a common effort needs surveys or a table of counts in both."
         notes.append(Note("observed_effort", why))
@@ -119,7 +127,8 @@ def compare(
         by_term = [dict(zip(x.terms, x.observed, strict=True)) for x in each]
         observed = np.array([[x.get(term, np.nan) for term in terms] for x in by_term])
     first, second = (with_question(x.picked(terms)) for x in tables)
-    found = compared(first, second, alternative, adjust, notes + unmatched, observed)
+    shared = np.array([sharing.get(term, (0.0, np.inf)) for term in terms]).T
+    found = compared(first, second, alternative, adjust, notes + unmatched, observed, shared)
     more = []
     if common and any(x is not y for x, y in zip(tables, plain, strict=True)):
         other = compared(plain[0].picked(terms), plain[1].picked(terms), alternative, adjust)
@@ -170,26 +179,54 @@ def _estimates(
     common: CommonEffort | None,
     whole: Callable[..., Estimates],
     seed: int,
-) -> tuple[list[Estimates], list[Estimates], list[Note]]:
-    """Each network's table, over what both can answer for; and the same at equal visits."""
-    overs: dict[str, list[int]] = {}
+) -> tuple[list[Estimates], list[Estimates], dict[str, tuple[float, float]], list[Note]]:
+    """Each network's table, over what both can answer for; and the same at equal visits.
+
+    For terms that rest on shared units, also their covariance and their most degrees of freedom.
+    """
+    ways: dict[tuple[str, bool], list[int]] = {}
     for at, item in enumerate(statistics.items):
         by_node = any(isinstance(units_for(item, net, over), Nodes) for net in nets)
-        overs.setdefault("nodes" if by_node else "surveys", []).append(at)
-    parts, used = [], {}
-    for own, places in overs.items():
+        way = "nodes" if by_node else "surveys", by_node and isinstance(item, Statistic)
+        ways.setdefault(way, []).append(at)
+    sharing: dict[str, tuple[float, float]] = {}
+    parts, used, notes = [], {}, []
+    for (own, by_engine), places in ways.items():
         asked = statistics.only(places)
-        estimates = partial(whole, statistics=asked, over=own)
-        if common is None:
-            parts.append(list(map(estimates, nets)) * 2)
-        else:
-            tables, used[own], plain = common.estimates(asked, own, estimates, seed)
-            parts.append(tables + plain)
+        samples = common.networks if common else nets
+        tables = wholes = [whole(x, statistics=asked, over=own) for x in samples]
+        plain = tables
+        if common:
+            tables, used[own], plain = common.estimates(asked, own, wholes, seed)
+        parts.append(tables + plain)
+        if shared := Shared.of([units_of(x, own) for x in samples]):
+            covariances = (shared.by_engine if by_engine else shared.by_calls)(asked, wholes)
+            terms, df = list(covariances), sum(shared.sizes) - 1 + calibration.SPARE_DF
+            errors = (
+                np.array([x.matched_to(terms).std_error for x in y]) for y in (tables, wholes)
+            )
+            kept = np.nan_to_num(list(covariances.values()) * _ratios(*errors).prod(axis=0))
+            sharing |= {term: (x, df) for term, x in zip(terms, kept.tolist(), strict=True)}
+            notes.append(_on_sharing(shared))
     found = []
     for each in zip(*parts, strict=True):
         terms = [term for table in each for term in table.terms]
         found.append(merged(each, _as_asked(terms, statistics.names)))
-    return found[:2], found[2:], _on_effort(common, used, nets) if common else []
+    notes = [*(_on_effort(common, used, nets) if common else ()), *dict.fromkeys(notes)]
+    return found[:2], found[2:], sharing, notes
+
+
+@quietly
+def _ratios(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Thinning may shrink what two errors share, and adds nothing to it."""
+    return np.minimum(now / before, 1)
+
+
+def _on_sharing(shared: Shared) -> Note:
+    unit, named = shared.units[0].name, shared.units[0].net.has_names
+    how = "by name" if named or unit != "node" else "by position"
+    said = "The networks share {count:# unit} ({how}); each is left out of both at once."
+    return Note("shared_units", said.replace("unit", unit), count=shared.count, how=how)
 
 
 def _as_asked(terms: list[str], names: list[str]) -> Any:
@@ -207,10 +244,11 @@ def _on_effort(
     if by_coverage:
         level.append("equal coverage ({used[0]:,} and {used[1]:# visit})")
         level[-1] += " over nodes" * (len(level) > 1)
-    template = (
-        f"Compared at {', or '.join(level)}. The first has {{efforts[0]:# {unit}}} (coverage "
-        "{coverages[0]:.1%}) and the second {efforts[1]:,} ({coverages[1]:.1%}); {off} keeps all."
+    template = f"Compared at {', or '.join(level)}. The first has {{efforts[0]:# {unit}}}"
+    template += (
+        " (coverage {coverages[0]:.1%})" * (unit != "time") + " and the second {efforts[1]:,}"
     )
+    template += " ({coverages[1]:.1%})" * (unit != "time") + "; {off} keeps all."
     fields: dict[str, Any] = {
         "efforts": tuple(common.efforts),
         "coverages": tuple(common.coverages),
@@ -228,10 +266,10 @@ def _on_effort(
 
 
 @overload
-def compare_motifs(a: Mapping[Any, Any], **options: Any) -> ByNetwork[Comparisons]: ...
+def compare_motifs(a: Mapping[Any, Any], **options: Any) -> ByPair[Comparisons]: ...
 @overload
 def compare_motifs(a: object, b: object, max_nodes: int = 4, **options: Any) -> Comparisons: ...
-@of_two
+@_of_two
 @timed
 def compare_motifs(
     a: Any,

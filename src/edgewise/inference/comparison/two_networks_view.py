@@ -231,8 +231,13 @@ def _of_two(section: Section, study: Study, report: Report) -> None:
     section.tables.append(Listing(found.rows(), f"“{first}” (first) less “{second}” (second){at}."))
     section.add_notes(found, "overall_test")
     how = "at a common effort" if common else "as observed"
+    paired = (
+        "paired by what they share"
+        if coded(found.notes, "shared_units")
+        else "taken as independent"
+    )
     section.method = (
-        f"The two networks were taken as independent, and compared {how}. The p-values were "
+        f"The two networks were {paired}, and compared {how}. The p-values were "
         "adjusted over the statistics as in Holm (1979)."
     )
     section.sources = (sources.HOLM,)

@@ -81,8 +81,10 @@ def completeness(
     """
     net, level = as_network(data, kind), check_level(level)
     units = effort_of(net, "Completeness")
+    if units.effort_unit == "time":
+        raise InputError("Completeness is about what was seen, and series leave no node unseen.")
     records, unit = units.records, units.effort_unit
-    if unit == "survey" and units.effort < 2:
+    if unit != "visit" and units.effort < 2:
         raise InputError(
             f"One survey cannot show what others would add. Leave out {option('survey')}."
         )
@@ -95,7 +97,7 @@ def completeness(
     richness = Estimates(
         list(sides),
         Intervals.joined([_richness(x, units) for x in seen]),
-        ["Chao2" if unit == "survey" else "Chao1"] * len(sides),
+        ["Chao2" if unit != "visit" else "Chao1"] * len(sides),
         level,
         _counts=list(map(np.count_nonzero, seen)),
     )
@@ -131,7 +133,7 @@ def _coverage(units: Observations, level: float) -> Estimates:
 
 def _richness(seen: np.ndarray, units: Observations) -> Intervals:
     """Bursts make rare things look common, so the upper limit is also that of the bursts."""
-    found = _chao(seen, units.effort if units.effort_unit == "survey" else seen.sum(), math.inf)
+    found = _chao(seen, units.effort if units.effort_unit != "visit" else seen.sum(), math.inf)
     if units.name != "link":
         return found
     bursts, scale = _chao(seen, seen.sum(), burst_theta(units)), found.scale

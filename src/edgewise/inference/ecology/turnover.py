@@ -99,7 +99,7 @@ def _as_attribute(values: list[Any]) -> np.ndarray:
 def turnover(a: Mapping[Any, Any], **options: Any) -> Turnovers: ...
 @overload
 def turnover(a: object, b: object, **options: Any) -> Turnover: ...
-@partial(of_two, table=Turnovers)
+@partial(of_two, finish=lambda found, _: Turnovers(**vars(found)))
 def turnover(
     a: Any,
     b: Any,
@@ -157,7 +157,7 @@ def turnover(
     for net in nets if weighted else ():
         check_weights(net)
     nets.sort(key=_content)  # the order of the arguments decides nothing
-    common = common_units(nets)
+    common = None if any(x.source and x.source.is_series for x in nets) else common_units(nets)
     each: list[Observations] = common or [Links(net) for net in nets]
     pool, distance = Pool(each), check_choice("distance", distance, DISTANCES)
     if by_side and nets[0].kind != "bipartite":

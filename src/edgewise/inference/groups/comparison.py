@@ -171,11 +171,14 @@ def _on_effort(efforts: CommonEffort, found: GroupComparison, common: bool) -> N
     groups = np.array(["all"] * len(found.names) if found.slope else found.groups)
     amounts, coverages = np.array(efforts.efforts), np.array(efforts.coverages)
     each = (
-        f"{name}: {show(amounts[groups == name].mean())}, {coverages[groups == name].mean():.1%}"
+        f"{name}: {show(amounts[groups == name].mean())}"
+        + f", {coverages[groups == name].mean():.1%}" * (efforts.unit != "time")
         for name in sorted(set(groups.tolist()))
     )
     how = f"at {counted(efforts.least, efforts.unit)} each" if common else "as observed"
-    template = "Compared {how}. Mean {unit}s and coverage: {groups}."
+    template = (
+        "Compared {how}. Mean {unit}s" + " and coverage" * (efforts.unit != "time") + ": {groups}."
+    )
     return Note("group_effort", template, how=how, unit=efforts.unit, groups="; ".join(each))
 
 

@@ -1,4 +1,4 @@
-"""What a network was made from, and so what is left out or thinned. `units_of` alone decides."""
+"""What every kind of unit can do; and the nodes, which any network has."""
 
 from __future__ import annotations
 
@@ -6,22 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from edgewise.errors import InputError, check_choice
 from edgewise.intervals import calibration
 from edgewise.measures.links import node_count
-from edgewise.models.nulls.fixed_margins import Chain, Sampler, is_counts, tallied
+from edgewise.models.nulls.fixed_margins import Chain, Sampler, tallied
 from edgewise.network import Network
-from edgewise.notes import option
-from edgewise.parallel import generator
 from edgewise.resampling import subsets
-from edgewise.resampling.records import Part, Records, has_counts
+from edgewise.resampling.records import Part, Records
 from edgewise.resampling.subsets import Subsets
 
-OVER = ("nodes", "surveys")
 Thinning = Callable[[int, np.random.Generator], np.ndarray]
 """From a number of draws and a random stream to the records' weights in each, at a lower effort."""
 Shuffle = Callable[[np.random.Generator], Sampler]
@@ -30,11 +26,12 @@ _AGAIN = "what would another survey of this community give, with the same effort
 QUESTIONS = {
     "node": " are over nodes: what would other nodes, drawn in the same way, give?",
     "survey": f" are over surveys: {_AGAIN}",
+    "group": f" are over the groups that were seen: {_AGAIN}",
+    "block": " are over blocks of time: what would another recording of this length give?",
     "visit": f" are over single counts, which were declared independent: {_AGAIN}",
     "link": f" leave out whole links, for want of surveys: {_AGAIN}",
 }
 """What an interval over each kind of unit answers."""
-_MOST_DEALT = 10**9 - 1  # numpy's limit for hypergeometric draws
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +42,7 @@ class Units(ABC):
     drops_unseen: bool = False
     """Whether a node goes when it has no link, even if the network lists such nodes."""
 
-    name: ClassVar[str]
+    name: ClassVar[Any]
     fewest: ClassVar[int] = calibration.FEWEST_SURVEYS
 
     @cached_property
@@ -127,7 +124,7 @@ class Nodes(Units):
 class Observations(Units):
     """Units of sampling effort. Each brings some records, and they can be thinned."""
 
-    effort_unit: ClassVar[str]
+    effort_unit: ClassVar[Any]
 
     @property
     @abstractmethod
@@ -173,140 +170,3 @@ class Observations(Units):
             return tallied(self.net, i, j, own.weights[order])
 
         return draw
-
-
-class Surveys(Observations):
-    """Days, transects or camera nights."""
-
-    name = effort_unit = "survey"
-
-    @property
-    def count(self) -> int:
-        return self.net.n_surveys
-
-    effort = count
-
-    def weights(self, side: Subsets, at: int | slice = slice(None)) -> np.ndarray:
-        return self.records.weights * side.kept(at)[..., self.records.surveys]
-
-    def thinned(self, effort: int, draws: int, rng: np.random.Generator) -> np.ndarray:
-        kept = rng.permuted(np.tile(np.arange(self.count) < effort, (draws, 1)), axis=1)
-        return self.records.weights * kept[:, self.records.surveys]
-
-
-class Visits(Observations):
-    """The single counts of a table, taken as independent."""
-
-    name = effort_unit = "visit"
-    fewest = calibration.FEWEST_LINKS
-
-    @cached_property
-    def effort(self) -> int:
-        return int(self.records.weights.sum())
-
-    @property
-    def count(self) -> int:
-        return self.effort
-
-    def _sides(self) -> list[Subsets]:
-        planes = subsets.in_planes(min(self.count, calibration.MOST_SUBSETS), self.most_subsets)
-        return [planes._replace(groups=np.arange(planes.masks.shape[1]), count_variance=0.0)]
-
-    @cached_property
-    def _dealt(self) -> np.ndarray:
-        """Each link's visits at each point of the plane. Their sums vary, as the total would."""
-        points, weights = len(self.sides[0].groups), self.records.weights
-        return generator(subsets.DEALING_SEED).multinomial(weights, np.full(points, 1 / points)).T
-
-    def weights(self, side: Subsets, at: int | slice = slice(None)) -> np.ndarray:
-        if isinstance(at, slice):
-            return np.array([self.weights(side, k) for k in range(len(side.masks))[at]])
-        return self.records.weights - self._dealt[~side.masks[at]].sum(axis=0)
-
-    def thinned(self, effort: int, draws: int, rng: np.random.Generator) -> np.ndarray:
-        weights = self.records.weights.astype(np.int64, copy=False)
-        if self.effort > _MOST_DEALT:
-            return rng.binomial(weights, effort / self.effort, (draws, len(weights)))
-        return rng.multivariate_hypergeometric(weights, effort, draws)
-
-
-class Links(Visits):
-    """The links of a table of counts, each with all its visits, which may have come in bursts."""
-
-    name = "link"
-
-    @property
-    def count(self) -> int:
-        return self.net.n_links - self.net.n_loops
-
-    def why_no_interval(self) -> str | None:
-        if not has_counts(self.net):
-            return "the network has neither surveys nor counts"
-        return super().why_no_interval()
-
-    def _sides(self) -> list[Subsets]:
-        planes = subsets.in_planes(self.count, self.most_subsets)
-        return [planes._replace(count_variance=planes.count_variance + calibration.WEATHER**2)]
-
-    def weights(self, side: Subsets, at: int | slice = slice(None)) -> np.ndarray:
-        return self.records.weights * side.kept(at)
-
-    def rival_thinnings(self, effort: int) -> Sequence[Thinning]:
-        """Each node of one side keeps its own share of its visits, and each link one near that."""
-
-        def draw(owners: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-            of_nodes, of_links = calibration.BURST_CONCENTRATIONS
-            shares = np.full((draws, owners.max() + 1), effort / self.effort)
-            shares = _around(_around(shares, of_nodes, rng)[:, owners], of_links, rng)
-            return rng.binomial(self.records.weights, shares)
-
-        ranks = (self.records.ranks[x] for x in self.records.ends)
-        return [partial(draw, np.unique(x, return_inverse=True)[1]) for x in ranks]
-
-
-def _around(shares: np.ndarray, concentration: float, rng: np.random.Generator) -> np.ndarray:
-    shares = shares.clip(1e-9, 1 - 1e-9)
-    return rng.beta(concentration * shares, concentration * (1 - shares))
-
-
-def has_effort(net: Network) -> bool:
-    """Whether it has surveys, or counts: those of a bipartite table, or declared independent."""
-    counted = net.kind == "bipartite" or net.counts == "independent"
-    return bool(net.n_surveys) or (counted and has_counts(net))
-
-
-def _observations(net: Network, by_survey: bool = True) -> type[Observations]:
-    if net.n_surveys and by_survey:
-        return Surveys
-    return Visits if net.counts == "independent" and has_counts(net) else Links
-
-
-def units_of(net: Network, over: str | None = None) -> Units:
-    """What the network was made from, or its nodes if that is not known or ``over`` says so."""
-    if over is None:
-        over = OVER[has_effort(net)]
-    return Nodes(net) if check_choice("over", over, OVER) == "nodes" else _observations(net)(net)
-
-
-def effort_of(net: Network, what: str) -> Observations:
-    """The network's units of effort, for an analysis that needs them."""
-    if not net.n_surveys and not has_counts(net):
-        raise InputError(
-            f"{what} needs counts of visits, or surveys, and this network has neither. If its file "
-            f"has dated records, give {option('survey')}."
-        )
-    if net.n_links == net.n_loops:
-        raise InputError("The network has no links between different nodes.")
-    return _observations(net)(net)
-
-
-def common_units(nets: Sequence[Network], *, visits: bool = False) -> list[Observations] | None:
-    """Units that all share: surveys, or else counts, or with ``visits`` single ones; or None."""
-    by_survey = not visits and all(net.n_surveys for net in nets)
-    counted = is_counts if visits else has_counts
-    if not by_survey and not all(has_effort(net) and counted(net) for net in nets):
-        return None
-    found = [Visits(net) if visits else _observations(net, by_survey)(net) for net in nets]
-    listed = [x.records.lists_unseen for x in found]
-    drops = any(listed) and not all(listed)
-    return [replace(x, drops_unseen=True) for x in found] if drops else found
