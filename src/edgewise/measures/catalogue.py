@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from math import inf
+from math import inf, nan
 from typing import Any
 
 import numpy as np
 
 from edgewise.measures import bipartite, modules, nodes, one_mode, specialisation
+from edgewise.measures.links import is_signed
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network
 
@@ -44,10 +45,19 @@ class Index:
     """Whether it gives a number for each node, rather than one in all."""
     most: Callable[[Network], Any] | None = None
     """The upper end of its range, where the network's size sets that."""
+    signed: bool = False
+    """Whether it has a meaning with negative weights."""
+    counts_links: bool = False
+    """Whether it rests on which links are there, although it reads weights too."""
+    unlinked: float = nan
+    """Its value for a node with no link."""
 
     def bounds(self, net: Network) -> tuple[float, Any]:
         """Its range on networks of this size."""
-        return self.range[0], self.range[1] if self.most is None else self.most(net)
+        least, most = self.range
+        if self.signed and most == inf and is_signed(net):
+            least = -inf
+        return least, most if self.most is None else self.most(net)
 
 
 def _h2_seconds(net: Network) -> float:
@@ -64,17 +74,21 @@ def _linked_nodes(net: Network) -> tuple[Network, float]:
     return Network(stripped(net, binary=True), drop_empty=True), 1.0
 
 
+def _others(net: Network) -> int:
+    return net.shape[0] - 1
+
+
 def _partners(net: Network) -> Any:
     """How many partners each node could have."""
     if net.kind == "bipartite":
         return np.repeat(net.shape[::-1], net.shape)
-    return (net.shape[0] - 1) * (2 if net.kind == "directed" else 1)
+    return _others(net) * (2 if net.kind == "directed" else 1)
 
 
-_SHARE, _PERCENT = (0.0, 1.0), (0.0, 100.0)
+_SHARE, _PERCENT, _AMOUNT = (0.0, 1.0), (0.0, 100.0), (0.0, inf)
 _LINKS = Index(
     one_mode.links,
-    (0.0, inf),
+    _AMOUNT,
     False,
     "the number of linked pairs",
     _linear(0),
@@ -95,8 +109,8 @@ def _by_name(*indices: Index) -> dict[str, Index]:
 
 
 _BIPARTITE = _by_name(
-    Index(bipartite.rows, (0.0, inf), False, "the number of rows that have a link"),
-    Index(bipartite.columns, (0.0, inf), False, "the number of columns that have a link"),
+    Index(bipartite.rows, _AMOUNT, False, "the number of rows that have a link"),
+    Index(bipartite.columns, _AMOUNT, False, "the number of columns that have a link"),
     Index(bipartite.asymmetry, (-1.0, 1.0), False, "how far columns outnumber rows"),
     _LINKS,
     Index(bipartite.links_per_node, (0.5, inf), False, "the number of links for each node"),
@@ -121,6 +135,7 @@ _BIPARTITE = _by_name(
         True,
         "nestedness, where specialists must also use those partners less",
         _linear(1.5e-6),
+        counts_links=True,
     ),
     Index(
         specialisation.h2,
@@ -130,7 +145,7 @@ _BIPARTITE = _by_name(
         _h2_seconds,
         label="specialisation",
     ),
-    Index(bipartite.interaction_diversity, (0.0, inf), True, "Shannon's diversity of the links"),
+    Index(bipartite.interaction_diversity, _AMOUNT, True, "Shannon's diversity of the links"),
     Index(bipartite.interaction_evenness, _SHARE, True, "how evenly weight spreads over all pairs"),
     Index(bipartite.generality, (1.0, inf), True, "the effective number of rows for each column"),
     Index(bipartite.vulnerability, (1.0, inf), True, "the effective number of columns for a row"),
@@ -176,23 +191,61 @@ _ONE_MODE = _by_name(
         "the mean number of steps between nodes that a path joins",
         one_mode.paths_seconds,
     ),
+    Index(
+        one_mode.weighted_efficiency,
+        _AMOUNT,
+        True,
+        "efficiency, where a link is as long as one over its weight",
+        one_mode.weighted_paths_seconds,
+    ),
+    Index(
+        one_mode.weighted_path_length,
+        _AMOUNT,
+        True,
+        "path length, where a link is as long as one over its weight",
+        one_mode.weighted_paths_seconds,
+    ),
+    Index(one_mode.degree_centralisation, _SHARE, False, "how far links centre on one node"),
     _MODULARITY,
 )
+_SIGNED_MODULARITY = replace(_MODULARITY, signed=True, most=lambda net: 1 + is_signed(net) / 2)
 
 INDICES: dict[str, dict[str, Index]] = {
     "bipartite": _BIPARTITE,
-    "undirected": _ONE_MODE,
+    "undirected": _ONE_MODE | _by_name(_SIGNED_MODULARITY),
     "directed": _ONE_MODE,
 }
+CURVES = _by_name(
+    Index(
+        one_mode.rich_club, _SHARE, False, "the density among the nodes of more than so many links"
+    )
+)
+"""Indices that give a dict of numbers. They are computed only when they are named."""
 
 
 _of_nodes = partial(Index, per_node=True)
+_from_zero = partial(_of_nodes, unlinked=0.0)
+_all_weighted_paths = partial(one_mode.weighted_paths_seconds, sampled=False)
 NODE_INDICES = _by_name(
-    _of_nodes(nodes.degree, (0.0, inf), False, "the number of a node's links", most=_partners),
-    _of_nodes(nodes.normalised_degree, _SHARE, False, "the degree, over the most that it could be"),
-    _of_nodes(nodes.total, (0.0, inf), True, "the sum of the weights of a node's links"),
-    _of_nodes(
-        nodes.species_strength, (0.0, inf), True, "the sum of its shares of its partners' totals"
+    _from_zero(nodes.degree, _AMOUNT, False, "the number of a node's links", most=_partners),
+    _from_zero(nodes.in_degree, _AMOUNT, False, "the links that it receives", most=_others),
+    _from_zero(nodes.out_degree, _AMOUNT, False, "the links that it sends", most=_others),
+    _from_zero(
+        nodes.normalised_degree, _SHARE, False, "the degree, over the most that it could be"
+    ),
+    _from_zero(nodes.total, _AMOUNT, True, "the sum of the weights of a node's links", signed=True),
+    _from_zero(nodes.strength, _AMOUNT, True, "the sum of the weights of its links", signed=True),
+    _from_zero(nodes.in_strength, _AMOUNT, True, "the weight that it receives", signed=True),
+    _from_zero(nodes.out_strength, _AMOUNT, True, "the weight that it sends", signed=True),
+    _from_zero(
+        nodes.species_strength, _AMOUNT, True, "the sum of its shares of its partners' totals"
+    ),
+    _from_zero(
+        nodes.eigenvector,
+        _SHARE,
+        True,
+        "how strongly it is linked to nodes that are central themselves",
+        lambda net: 2e-3 + 3e-7 * net.n_links + 3e-6 * net.shape[0],
     ),
     _of_nodes(
         specialisation.d_prime,
@@ -218,19 +271,33 @@ NODE_INDICES = _by_name(
         "how often two of the node's partners are linked",
         one_mode.clustering_seconds,
     ),
-    _of_nodes(
+    _from_zero(
         nodes.betweenness,
         _SHARE,
         False,
         "the share of shortest paths that pass through it",
         nodes.paths_seconds,
     ),
-    _of_nodes(
+    _from_zero(
         nodes.closeness,
         _SHARE,
         False,
-        "the mean of one over its distance to the others",
+        "harmonic: the mean of one over its distance to the others",
         nodes.paths_seconds,
+    ),
+    _from_zero(
+        nodes.weighted_betweenness,
+        _SHARE,
+        True,
+        "betweenness, where a link is as long as one over its weight",
+        _all_weighted_paths,
+    ),
+    _from_zero(
+        nodes.weighted_closeness,
+        _AMOUNT,
+        True,
+        "harmonic closeness, where a link is as long as one over its weight",
+        _all_weighted_paths,
     ),
     _of_nodes(
         nodes.participation,
@@ -238,6 +305,7 @@ NODE_INDICES = _by_name(
         True,
         "how evenly its links spread over the modules, from 0 to 1",
         modules.search_seconds,
+        counts_links=True,
     ),
     _of_nodes(
         nodes.within_module_degree,
@@ -245,5 +313,8 @@ NODE_INDICES = _by_name(
         True,
         "its links within its module, in standard deviations above the mean there",
         modules.search_seconds,
+        counts_links=True,
     ),
 )
+NODE_COLUMNS = {"local_clustering": "clustering", "participation": "c", "within_module_degree": "z"}
+"""The headings in the table of nodes that differ from the indices' names."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from edgewise.jit import jit
 
+_TIED = 1 + 1e-13
+
 
 @jit
 def _mix(x: np.uint64) -> np.uint64:
@@ -171,3 +173,80 @@ def centralities(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.n
         for i in queue[:tail]:
             distance[i] = -1
     return between, close
+
+
+@jit
+def _rise(heap: np.ndarray, place: np.ndarray, distance: np.ndarray, at: int, i: int) -> None:
+    """Put node ``i`` in a binary heap, at ``at`` or as far above it as its distance allows."""
+    while at and distance[heap[(at - 1) // 2]] > distance[i]:
+        heap[at] = heap[(at - 1) // 2]
+        place[heap[at]], at = at, (at - 1) // 2
+    heap[at], place[i] = i, at
+
+
+@jit
+def _settle(
+    graph: tuple[np.ndarray, ...], source: int, distance: np.ndarray, order: np.ndarray
+) -> int:
+    """Dijkstra's search. It lists the nodes that it reaches in ``order``, and counts them."""
+    starts, ends, lengths = graph
+    heap, place = np.empty_like(order), np.empty_like(order)
+    heap[0], distance[source], size, count = source, 0, 1, 0
+    while size:
+        i = order[count] = heap[0]
+        count, size, at = count + 1, size - 1, 0
+        while 2 * at + 1 < size:  # the gap sinks to a leaf, and the last node rises from there
+            child = 2 * at + 1
+            if child + 1 < size:
+                child += distance[heap[child + 1]] < distance[heap[child]]
+            heap[at] = heap[child]
+            place[heap[at]], at = at, child
+        _rise(heap, place, distance, at, heap[size])
+        own = distance[i]
+        for e in range(starts[i], starts[i + 1]):
+            j = ends[e]
+            if own + lengths[e] < distance[j]:
+                if distance[j] == np.inf:
+                    place[j], size = size, size + 1
+                distance[j] = own + lengths[e]
+                _rise(heap, place, distance, place[j], j)
+    return count
+
+
+@jit
+def weighted_paths(graph: tuple[np.ndarray, ...], sources: np.ndarray, through: bool) -> np.ndarray:
+    """Four rows, with a column for each node, from shortest paths that start at ``sources``.
+
+    They are the nodes that it reaches, its sums of their distances and of 1 / those, and, with
+    ``through``, its betweenness (Brandes 2001). Paths that differ by rounding alone are tied.
+    """
+    starts, ends, lengths = graph
+    n = len(starts) - 1
+    found, order, rank = np.zeros((4, n)), np.empty(n, np.int64), np.empty(n, np.int64)
+    distance, paths, owed = np.full(n, np.inf), np.zeros(n), np.zeros(n)
+    tight = np.empty((len(ends) * through, 2), np.int32)
+    for source in sources:
+        reached = order[: _settle(graph, source, distance, order)]
+        for i in reached[1:]:
+            found[0, source] += 1
+            found[1, source] += distance[i]
+            found[2, source] += 1 / distance[i]
+        if through:
+            for k, i in enumerate(reached):
+                rank[i], paths[i], owed[i] = k, k == 0, 0
+            count = 0
+            for i in reached:
+                for e in range(starts[i], starts[i + 1]):
+                    j = ends[e]
+                    if distance[i] + lengths[e] <= distance[j] * _TIED and rank[i] < rank[j]:
+                        paths[j] += paths[i]
+                        tight[count, 0], tight[count, 1] = i, j
+                        count += 1
+            for k in range(count - 1, -1, -1):
+                i, j = tight[k, 0], tight[k, 1]
+                owed[i] += paths[i] / paths[j] * (1 + owed[j])
+            for i in reached[1:]:
+                found[3, i] += owed[i]
+        for i in reached:
+            distance[i] = np.inf
+    return found

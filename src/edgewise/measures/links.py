@@ -12,6 +12,7 @@ import numpy as np
 
 from edgewise.errors import InputError
 from edgewise.network import Network
+from edgewise.notes import Note, coded
 
 T = TypeVar("T")
 
@@ -68,6 +69,33 @@ def check_weights(net: Network) -> None:
         raise Undefined("the network has no links")
     if weights.min() < 0:
         raise Undefined("some weights are negative")
+
+
+def is_signed(net: Network) -> bool:
+    """Whether any link between two nodes weighs less than 0."""
+    return net.weight_range[0] < 0 and bool((link_list(net)[2] < 0).any())
+
+
+def is_complete(net: Network) -> bool:
+    """Whether every pair has a measurement, such as a correlation, so that none could be 0.
+
+    Counts and records could have been 0, so a small table that happens to be full is not meant. Nor
+    is one pair, row or column, which is full whenever it lists only nodes that were seen.
+    """
+    (m, n), two_mode = net.shape, net.kind == "bipartite"
+    pairs = m * (n - (not two_mode)) // (1 + (net.kind == "undirected"))
+    full = min(m, n) > 2 - two_mode and net.n_links - net.n_loops == pairs
+    return full and not (net.is_whole or net.n_surveys or _cut_to_density(net))
+
+
+def has_fixed_density(net: Network) -> bool:
+    """Whether its number of links was chosen, by a cut to a density that took some away."""
+    cut = _cut_to_density(net)
+    return cut is not None and cut.fields["kept"] < cut.fields["links"]
+
+
+def _cut_to_density(net: Network) -> Note | None:
+    return next((x for x in coded(net.notes, "cut")[-1:] if x.fields.get("density")), None)
 
 
 def row_starts(rows: np.ndarray, m: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from edgewise.measures.links import (
     both_ways,
     canonical_order,
     check_weights,
+    link_list,
     node_count,
     node_links,
     shared,
@@ -37,6 +38,10 @@ def modularity(net: Network) -> float:
     network is bipartite, Newman's (2004) if undirected, and Leicht and Newman's (2008) if
     directed. From 0 to 1. Equally good partitions give one value. It is a lower bound on the true
     maximum: on webs of up to 800 species, other seeds move it by a standard deviation under 0.002.
+
+    An undirected network may have negative weights. It then gets Rubinov and Sporns's (2011) Q*,
+    bctpy's "negative_asym": Q of the positive weights, less Q of the negative ones times their
+    share of all weight. That stays under 1.5.
     """
     return best_partition(net)[1]
 
@@ -77,8 +82,9 @@ def find_modules(net: Network, start: np.ndarray | None = None) -> tuple[np.ndar
     """
     from edgewise.measures.modules_loops import search
 
-    check_weights(net)
-    nodes, graph, total = _canonical_graph(net)
+    if net.kind != "undirected" or not (link_list(net)[2] > 0).any():
+        check_weights(net)
+    nodes, graph, total, negative = _canonical_graph(net)
     first, passes, trials = np.arange(len(nodes)), _PASSES, _trials(net.kind, len(nodes))
     if start is not None:
         given = start[nodes]
@@ -92,6 +98,7 @@ def find_modules(net: Network, start: np.ndarray | None = None) -> tuple[np.ndar
     found, loss = search(
         graph, first.astype(np.int32), passes, trials, coarse, generator(ANALYSIS_SEED)
     )
+    loss += negative
     if loss > total:  # worse than one module for all
         found, loss = np.zeros_like(found), total
     labels = np.full(node_count(net), -1)
@@ -141,21 +148,32 @@ def _partitions(m: int) -> np.ndarray:
     return np.array(found).T.copy()
 
 
-def _canonical_graph(net: Network) -> tuple[np.ndarray, tuple[np.ndarray, ...], float]:
-    """The nodes with links in canonical order, their graph for the search, and its total weight."""
+def _canonical_graph(net: Network) -> tuple[np.ndarray, tuple[np.ndarray, ...], float, float]:
+    """The nodes with links in canonical order, their graph, and its total weight of each sign.
+
+    Negative weights are scaled as Q* asks. Its expected weights are then a a' - b b', with a and b
+    the scaled strengths of each sign, and the search takes that as (a + b)(a - b)'.
+    """
     from edgewise.measures.graph_loops import compress, reorder
 
     tails, heads, weights = node_links(net)
     # As whole numbers with a sum under 2^52, weights add up to the same in any order. Pi keeps
     # a round sum from the step between two powers of 2, where its own rounding would decide.
-    weights = weights / weights.max()
+    below, weights = weights < 0, np.abs(weights) / np.abs(weights).max()
     weights = np.ceil(weights * 2.0 ** (51 - math.frexp(math.pi * weights.sum())[1]))
-    n, total = node_count(net), float(weights.sum())
-    out = np.bincount(tails, weights, n)
+    n, negative = node_count(net), float(weights[below].sum())
+    total = float(weights.sum()) - negative
+    out = into = np.bincount(tails, weights * ~below, n)
+    if negative:
+        weights[below] = -np.ceil(weights[below] * (total / (total + negative)))
+        against = np.bincount(tails[below], -weights[below], n)
+        negative = float(against.sum())
+        against = against * math.sqrt(total / negative)
+        out, into = out + against, out - against
     if net.kind == "undirected":
-        into, weights = out, 2 * weights
+        weights = 2 * weights
     else:
         into = np.bincount(heads, weights, n)
     links = compress(*both_ways(net, tails, heads, weights), n)
     nodes = canonical_order(links, out)
-    return nodes, (*reorder(*links, nodes), out[nodes], into[nodes] / total), total
+    return nodes, (*reorder(*links, nodes), out[nodes], into[nodes] / total), total, negative

@@ -3,6 +3,7 @@
 A graph is (starts, ends, weights, out, into): a symmetric CSR matrix S without loops, and two
 strengths for each node. ``into`` comes divided by the total weight W. The loss of a partition is
 the weight between modules plus each module's (sum of out) x (sum of into), which is W (1 - Q).
+Weights may be negative, and so may cancel.
 """
 
 import numpy as np
@@ -61,9 +62,10 @@ def _best_offer(
     for k in range(count):
         c = near[k]
         offer = pull[c] - out * sums[c, 1] - into * sums[c, 0]
-        pull[c] = 0
         if offer > gain:
             best, gain = c, offer
+    for k in range(count):  # apart, since a module whose pull cancelled on the way is listed twice
+        pull[near[k]] = 0
     return best
 
 
@@ -87,13 +89,13 @@ def _move(graph: Graph, labels: np.ndarray, queue: np.ndarray) -> None:
         i = queue[head]
         head, length = (head + 1 if head + 1 < n else 0), length - 1
         waiting[i] = False
-        count, strength = 0, 0.0
+        count, strength = 0, out[i]
         for e in range(starts[i], starts[i + 1]):
             c = labels[ends[e]]
             near[count] = c
             count += pull[c] == 0
             pull[c] += weights[e]
-            strength += weights[e]
+            strength += abs(weights[e])
         own = best = labels[i]
         sums[own, 0] -= out[i]
         sums[own, 1] -= into[i]
@@ -160,15 +162,16 @@ def _contract(graph: Graph, parts: np.ndarray, count: int) -> Graph:
     room = min(starts[-1], count * count) + 2
     new_starts, new_ends = np.zeros(count + 1, np.int64), np.empty(room, np.int32)
     new_weights, pull = np.empty(room), np.zeros(count)
-    filled = 0
+    filled, listed_by = 0, np.full(count, -1, np.int32)
     for part in range(count):
         i = first[part]
-        pull[part] = 1  # so that no loop is listed
+        listed_by[part] = part  # so that no loop is listed
         while i >= 0:
             for e in range(starts[i], starts[i + 1]):
                 c = parts[ends[e]]
                 new_ends[filled] = c
-                filled += pull[c] == 0
+                filled += listed_by[c] != part
+                listed_by[c] = part
                 pull[c] += weights[e]
             i = following[i]
         pull[part] = 0

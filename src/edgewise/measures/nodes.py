@@ -12,6 +12,7 @@ from scipy import sparse
 from edgewise.errors import InputError
 from edgewise.measures.links import (
     Side,
+    Undefined,
     both_ways,
     check_weights,
     link_list,
@@ -23,13 +24,14 @@ from edgewise.measures.links import (
     weighted_sides,
 )
 from edgewise.measures.modules import best_partition
-from edgewise.measures.one_mode import check_one_mode
+from edgewise.measures.one_mode import check_one_mode, shortest_paths
 from edgewise.network import Network
 
 CONNECTOR_C, HUB_Z = 0.62, 2.5
 """The cut-offs of Olesen and others (2007), after Guimera and Amaral (2005)."""
 _MOST_STEPS = 10**11  # of the search for all shortest paths: a few minutes
 _MOST_PROJECTED = 10**8
+_RESTARTS, _NOISE = 300, 1e-6  # of the search for an eigenvector
 
 
 @shared
@@ -45,10 +47,68 @@ def degree(net: Network) -> np.ndarray:
     return own.spread(own.degree, 0).astype(np.int64)
 
 
-def total(net: Network) -> np.ndarray:
-    """The sum of the weights."""
+def strength(net: Network) -> np.ndarray:
+    """The sum of the weights, with their signs (Barrat and others 2004)."""
     own, _ = _ends(net)
     return own.spread(own.total, 0)
+
+
+def total(net: Network) -> np.ndarray:
+    """`strength`, under the name that it has in a web, where "strength" is `species_strength`."""
+    return strength(net)
+
+
+def out_degree(net: Network) -> np.ndarray:
+    """The number of links that it sends."""
+    return _at_end(net, 0, weighted=False)
+
+
+def in_degree(net: Network) -> np.ndarray:
+    """The number of links that it receives."""
+    return _at_end(net, 1, weighted=False)
+
+
+def out_strength(net: Network) -> np.ndarray:
+    """The sum of the weights that it sends."""
+    return _at_end(net, 0, weighted=True)
+
+
+def in_strength(net: Network) -> np.ndarray:
+    """The sum of the weights that it receives."""
+    return _at_end(net, 1, weighted=True)
+
+
+def _at_end(net: Network, end: int, *, weighted: bool) -> np.ndarray:
+    check_one_mode(net)
+    links = link_list(net)
+    return np.bincount(links[end], links[2] if weighted else None, net.shape[0])
+
+
+def eigenvector(net: Network) -> np.ndarray:
+    """Its entry in the leading eigenvector of the weights, whose squares sum to 1 (Bonacich 1972).
+
+    If directed, a node draws on those that link to it, as in networkx's ``eigenvector_centrality``
+    with weights. In a network of several pieces, all but the leading piece score 0.
+    """
+    from scipy.sparse import csgraph, linalg
+
+    check_one_mode(net)
+    check_weights(net)
+    (rows, columns, weights), n = link_list(net), net.shape[0]
+    # ARPACK needs three nodes, so there is a spare one.
+    matrix = sparse.csr_array((weights / weights.max(), (columns, rows)), (n + 1, n + 1))
+    solve, which = (linalg.eigs, "LR") if net.kind == "directed" else (linalg.eigsh, "LA")
+    if csgraph.connected_components(matrix, connection="strong")[0] > n:
+        raise Undefined("no path returns to its start, so no eigenvector leads")
+    try:
+        vector = solve(matrix, 1, which=which, v0=np.ones(n + 1), maxiter=_RESTARTS)[1][:n, 0]
+    except linalg.ArpackError:
+        raise Undefined("no eigenvector clearly leads") from None
+    vector = np.real(vector / vector[np.abs(vector).argmax()])
+    piece = csgraph.connected_components(matrix, directed=False)[1][:n]
+    if vector.min() < -_NOISE or np.ptp(piece[vector > _NOISE]):
+        raise Undefined("no eigenvector clearly leads")
+    return (vector / np.linalg.norm(vector)).round(12).clip(0) + 0.0
 
 
 def normalised_degree(net: Network) -> np.ndarray:
@@ -144,11 +204,27 @@ def betweenness(net: Network) -> np.ndarray:
 
 
 def closeness(net: Network) -> np.ndarray:
-    """The mean of 1 / its distance to the other nodes, which is 0 for those it cannot reach.
+    """Harmonic closeness: the mean of 1 / its distance to the others, or 0 if it has no path.
 
-    Bipartite, it is within one side and scaled as `betweenness` is.
+    Marchiori and Latora (2000). Bipartite, it is within one side and scaled as `betweenness` is.
     """
     return _centralities(net)[1].copy()
+
+
+def weighted_betweenness(net: Network) -> np.ndarray:
+    """`betweenness` in a one-mode network, where a link is as long as 1 / its weight."""
+    n = net.shape[0]
+    return _weighted_paths(net)[3] / max(1, (n - 1) * (n - 2))
+
+
+def weighted_closeness(net: Network) -> np.ndarray:
+    """`closeness` with those lengths. It is in the unit of the weights."""
+    return _weighted_paths(net)[2] / (net.shape[0] - 1)
+
+
+@shared
+def _weighted_paths(net: Network) -> np.ndarray:
+    return shortest_paths(net, np.arange(net.shape[0]), through=True)
 
 
 @shared

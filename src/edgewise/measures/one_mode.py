@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -164,21 +166,102 @@ def path_length(net: Network) -> float:
 @shared
 def _distances(net: Network) -> np.ndarray:
     """The number of ordered pairs at each distance from 1 up."""
-    from edgewise.measures.graph_loops import compress, count_distances
+    from edgewise.measures.graph_loops import count_distances
 
     check_one_mode(net)
+    (rows, columns, _), (sources, factor) = link_list(net), _sources(net)
+    return count_distances(row_starts(rows, net.shape[0]), columns, sources) * factor
+
+
+@shared
+def _sources(net: Network) -> tuple[np.ndarray, float]:
+    """The nodes that paths start from, and how many nodes each stands for."""
+    from edgewise.measures.graph_loops import compress
+
     rows, columns, _ = link_list(net)
-    starts = row_starts(rows, net.shape[0])
-    degree = np.diff(starts)
+    degree = np.bincount(rows, minlength=net.shape[0])
     sources = np.flatnonzero(degree)
     if len(sources) <= EXACT_NODES:
-        return count_distances(starts, columns, sources)
+        return sources, 1
     tails, heads, _ = both_ways(net, rows, columns, rows)
     backward = np.arange(len(tails)) // len(rows)
     order = canonical_order(compress(tails, heads, backward, len(degree)), degree)
     order = order[np.argsort(degree[order], kind="stable")][-len(sources) :]
     sample = order[(2 * np.arange(SOURCES) + 1) * len(order) // (2 * SOURCES)]
-    return count_distances(starts, columns, sample) * (len(sources) / SOURCES)
+    return sample, len(sources) / SOURCES
+
+
+def weighted_efficiency(net: Network) -> float:
+    """`efficiency`, where a link is as long as 1 / its weight (Rubinov and Sporns 2010).
+
+    It is in the unit of the weights, and equals bctpy's ``efficiency_wei``.
+
+    >>> round(weighted_efficiency(Network([[0, 2, 2], [2, 0, 0], [2, 0, 0]])), 3)
+    1.667
+    """
+    return float(_path_sums(net)[2]) / (net.shape[0] * (net.shape[0] - 1))
+
+
+def weighted_path_length(net: Network) -> float:
+    """`path_length`, where a link is as long as 1 / its weight.
+
+    On a connected network it equals bctpy's ``charpath`` of ``distance_wei`` of those lengths.
+    """
+    pairs, distances, *_ = _path_sums(net)
+    return float(distances / pairs)
+
+
+@shared
+def _path_sums(net: Network) -> np.ndarray:
+    sources, factor = _sources(net)
+    return shortest_paths(net, sources, through=False).sum(axis=1) * factor
+
+
+def shortest_paths(net: Network, sources: np.ndarray, *, through: bool) -> np.ndarray:
+    """`graph_loops.weighted_paths`, with 1 / weight as a link's length."""
+    from edgewise.measures.graph_loops import weighted_paths
+
+    check_one_mode(net)
+    check_weights(net)
+    rows, columns, weights = link_list(net)
+    with np.errstate(over="ignore"):
+        graph = row_starts(rows, net.shape[0]), columns.astype(np.uint32), 1 / weights
+    return weighted_paths(graph, sources, through)
+
+
+def degree_centralisation(net: Network) -> float:
+    """How far the degrees fall short of the greatest, over the same for a star. From 0 to 1.
+
+    Freeman (1979). If directed, a degree counts links in and out, and the star's links are mutual.
+
+    >>> degree_centralisation(Network([[0, 1, 1], [1, 0, 0], [1, 0, 0]]))
+    1.0
+    """
+    degree, n = sum(_degrees(net)), net.shape[0]
+    if n < 3:
+        raise Undefined("it needs three nodes")
+    return float(np.sum(np.max(degree) - degree) / (2 * (n - 1) * (n - 2)))
+
+
+def rich_club(net: Network) -> dict[int, float]:
+    """For each k, the density among the nodes of degree over k, while there are two of them.
+
+    Colizza and others (2006). It equals networkx's ``rich_club_coefficient(normalized=False)``. If
+    directed, a degree counts links in and out, as in bctpy's ``rich_club_bd``. Hubs meet by chance
+    too, so judge it against fixed degrees.
+
+    >>> rich_club(Network([[0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 1, 0]]))
+    {0: 0.5, 1: 1.0}
+    """
+    (out, into), (rows, columns, _) = _degrees(net), link_list(net)
+    if not len(rows):
+        raise Undefined("the network has no links")
+    degree = (out + into * (net.kind == "directed")).astype(np.intp)
+    nodes, among = (
+        len(x) - np.bincount(x, minlength=degree.max()).cumsum()[: np.sort(degree)[-2]]
+        for x in (degree, np.minimum(degree[rows], degree[columns]))
+    )
+    return dict(enumerate((among / (nodes * (nodes - 1))).tolist()))
 
 
 def clustering_seconds(net: Network) -> float:
@@ -194,3 +277,10 @@ def paths_seconds(net: Network) -> float:
     sweeps = min(64.0, 2 + 30 * n / max(count, 1))
     searches = (n if n <= EXACT_NODES else SOURCES) / 64 + 1
     return 5e-5 + 3e-9 * searches * sweeps * (count + n) * max(1.0, n / 3e4) ** 0.35
+
+
+def weighted_paths_seconds(net: Network, *, sampled: bool = True) -> float:
+    """A forecast for a search by Dijkstra's method from each node, or from their sample."""
+    n = net.shape[0]
+    searches = SOURCES if sampled and n > EXACT_NODES else n
+    return 5e-5 + searches * (3e-9 * net.n_links + 1e-8 * n * math.log2(n + 1))
