@@ -89,6 +89,8 @@ def _connectomes():
             ("weighted_clustering", bct.clustering_coef_wu, weights),
             ("efficiency", bct.efficiency_bin, present),
             ("path_length", bct.distance_bin, present),
+            ("weighted_efficiency", bct.efficiency_wei, weights),
+            ("weighted_path_length", bct.distance_wei, bct.invert(weights)),
             ("modularity", bct.community_louvain, weights),
         ]:
             ours, theirs = partial(_values, net, name), partial(peer, matrix)

@@ -93,7 +93,7 @@ def test_labels_from_a_mapping_a_series_or_metadata():
     for groups in (labels, pd.Series(labels)[::-1], pd.Series(list("abababab")), "care"):
         assert numbers(ew.compare_groups(nets, groups, "mean_weight")) == expected
     nets.failures = {"r.csv": "It is empty."}
-    assert "r.csv" in ew.compare_groups(nets, "care", "density").notes[0]
+    assert "r.csv" in ew.compare_groups(nets, "care", "mean_weight").notes[0]
     with pytest.raises(ew.InputError, match="Did you mean 'care'"):
         ew.compare_groups(nets, "cares", "density")
 
@@ -122,7 +122,8 @@ def test_other_columns_need_none(column):
 
 def test_pairs_answer_for_their_own_column_only():
     plots = "ppqqrrppqqrr"
-    assert "pair" in ew.compare_groups(study(plot=plots), "care", "density", pairs="plot").method
+    found = ew.compare_groups(study(plot=plots), "care", "mean_weight", pairs="plot")
+    assert "pair" in found.method
     with pytest.raises(ew.InputError, match=r"Several pairs.*'site'"):
         ew.compare_groups(study(site=plots), "care", "density", pairs=list("uvwxyz" * 2))
 

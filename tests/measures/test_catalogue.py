@@ -26,7 +26,8 @@ def values(matrix, kind):
             found[name] = str(reason)
         else:
             assert type(value) is float
-            assert index.range[0] - 1e-12 <= value <= index.range[1] + 1e-12, name
+            least, most = index.bounds(net)
+            assert least - 1e-12 <= value <= most + 1e-12, name
     return found
 
 

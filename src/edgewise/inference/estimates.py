@@ -6,16 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, overload
 
+import numpy as np
+
 from edgewise.analysis import ByNetwork, analysis, timed
 from edgewise.errors import InputError, check_choice
 from edgewise.fit.dependence.screen import chosen_order
+from edgewise.fit.graph import loops_left_out
 from edgewise.intervals.estimates import Estimate, Estimates
 from edgewise.measures.catalogue import INDICES
 from edgewise.network import Network, as_network
 from edgewise.notes import option
 from edgewise.parallel import ANALYSIS_SEED, Seed
-from edgewise.resampling.leaving_out import estimates_of
+from edgewise.resampling.leaving_out import estimates_of, with_question
 from edgewise.resampling.statistics import Statistics, is_many
+from edgewise.resampling.units import Nodes, units_of
 from edgewise.ustats.estimates import METHODS, request_for, too_few_nodes
 from edgewise.ustats.execute.plan import Plan
 from edgewise.ustats.kernels import Statistic
@@ -67,7 +71,9 @@ def estimate(
     statistic
         A name, a `kernel`, or any function of a Network; or a list of these. A function may return
         a number, an array or a pandas Series. The name of a column of `nodes`, such as "degree",
-        gives a row for each node.
+        gives a row for each node, and "rich_club" one for each degree. What counts links is
+        refused if there are negative weights, or if every pair has a weight and they are not
+        counts: cut such a network with ``density=``.
     level
         The confidence level.
     method
@@ -127,11 +133,13 @@ def estimated(
     statistics: Statistics,
     over: str | None,
     level: float,
-    method: str,
-    order: Any,
-    rng: Seed,
+    method: str = "jackknife",
+    order: Any = None,
+    rng: Seed = ANALYSIS_SEED,
+    *,
+    lenient: bool = False,
 ) -> Estimates:
-    """The table of `estimate`, from checked statistics."""
+    """The table of `estimate`. If ``lenient``, the slowest lose their intervals to save time."""
     check_choice("method", method, METHODS)
     each = zip(statistics.names, statistics.items, strict=True)
     called = [name for name, x in each if over == "surveys" or not isinstance(x, Statistic)]
@@ -140,8 +148,20 @@ def estimated(
             f"{option('method', 'asymptotic')} and {option('order')} are for kernels and the "
             f"statistics of summary, over nodes. Leave them out for {called[0]}."
         )
-    found = estimates_of(net, statistics, over, level, method, rng)
-    return found if called else allowing_for_order(order, found, net, statistics.items, rng)
+    statistics.check(net)
+    same_nodes = over != "nodes" and not isinstance(units_of(net, over), Nodes)
+    statistics = replace(statistics, same_nodes=same_nodes)
+    found = estimates_of(net, statistics, over, level, method, rng, lenient=lenient)
+    found = found if called else allowing_for_order(order, found, net, statistics.items, rng)
+    return _less_what_is_fixed(found, statistics.fixed_by_cut(net)).with_notes(loops_left_out(net))
+
+
+def _less_what_is_fixed(found: Estimates, names: list[str]) -> Estimates:
+    if not names:
+        return found
+    fixed = np.isin(found.terms, names)
+    methods = np.where(fixed, "no interval: the cut to a density fixes it", found.method)
+    return with_question(found.changed(found.intervals.only(~fixed), methods.tolist()))
 
 
 def allowing_for_order(
@@ -173,7 +193,8 @@ def summary(
 
     ``data`` may also be a dict of networks, as from `read_many`. That gives one table with a
     ``network`` column, computed in parallel or on ``executor``. The other options are those of
-    `estimate`.
+    `estimate`. A network of 0 and 1 has no ``mean_weight``, which would repeat its density. A
+    correlation matrix gets what has a meaning there, and a note on the rest.
 
     Returns
     -------
@@ -191,8 +212,8 @@ def summary(
     0.353
     """
     net = with_links(data, kind)
-    statistics = Statistics.of(list(named_statistics(net.kind).values()), net.kind, binary)
-    return estimated(net, statistics, None, level, method, order, rng)
+    statistics, notes = Statistics.usual(named_statistics(net.kind), [net], binary)
+    return estimated(net, statistics, None, level, method, order, rng).with_notes(notes)
 
 
 @analysis
@@ -210,7 +231,8 @@ def indices(
 
     An index that has no meaning on this network is NaN, and ``method`` says why. On a large
     network, those whose intervals would take longer than ``max_seconds`` get their values alone.
-    The options are those of `estimate`.
+    A correlation matrix gets those that have a meaning there, and a note on the rest. The options
+    are those of `estimate`.
 
     Returns
     -------
@@ -228,8 +250,8 @@ def indices(
     100
     """
     net = with_links(data, kind)
-    statistics = Statistics.of(list(INDICES[net.kind]), net.kind, binary)
-    return estimates_of(net, statistics, over, level, rng=rng, lenient=True)
+    statistics, notes = Statistics.usual(INDICES[net.kind], [net], binary)
+    return estimated(net, statistics, over, level, rng=rng, lenient=True).with_notes(notes)
 
 
 def plan(

@@ -26,10 +26,9 @@ from edgewise.report.page.terms import (
     HEADLINES,
     Sides,
     meaning_of,
-    named_terms,
-    report_terms,
     sided,
     spoken,
+    usual_terms,
 )
 from edgewise.report.plots.lettering import number, percent
 
@@ -129,13 +128,17 @@ def indices(
 def _of_statistics(
     function: Callable[..., Any], names: list[str] | None, net: Any, **settings: Any
 ) -> Any:
-    return function(net, names or named_terms(net), **settings)
+    from edgewise.ustats.named import named_statistics
+
+    names, notes = (names, []) if names else usual_terms(named_statistics(net.kind), net)
+    return function(net, names, **settings).with_notes(notes)
 
 
 def _null_test(names: list[str] | None, net: Any, **settings: Any) -> Any:
     from edgewise.measures.catalogue import INDICES
 
-    return ew.null_test(net, names or list(INDICES[net.kind]), **settings)
+    names, notes = (names, []) if names else usual_terms(INDICES[net.kind], net)
+    return ew.null_test(net, names, **settings).with_notes(notes)
 
 
 def _plots() -> dict[type, Plots]:
@@ -149,18 +152,18 @@ def _plots() -> dict[type, Plots]:
 
 def _estimated(net: Any, terms: list[str], report: Report) -> Any:
     """As `indices` does, it gives the slowest their values alone where time is short."""
-    from edgewise.resampling.leaving_out import estimates_of
+    from edgewise.inference.estimates import estimated
     from edgewise.resampling.statistics import Statistics
 
     statistics = Statistics.of(terms, net.kind)
-    return estimates_of(net, statistics, None, report.level, rng=report.rng, lenient=True)
+    return estimated(net, statistics, None, report.level, rng=report.rng, lenient=True)
 
 
 def _indices(section: Section, net: Any, report: Report) -> None:
     from edgewise.measures.catalogue import INDICES
 
-    every = INDICES[net.kind]
-    asked = [x for x in report.statistics or every if x in every]
+    every, notes = usual_terms(INDICES[net.kind], net)
+    asked = [x for x in report.statistics or every if x in INDICES[net.kind]]
     # A web is judged by its indices. In a graph, they leave more time for what follows.
     part = 1 if net.kind == "bipartite" else 0.4
     analyse = partial(_estimated, net, report=report)
@@ -172,7 +175,7 @@ def _indices(section: Section, net: Any, report: Report) -> None:
     if full := [term for term in found.terms if term not in bare]:
         caption = f"Each index with its {percent(report.level)} interval, on a scale of its own."
         section.show(found, caption, choosing(full) * (full != list(every)), terms=full)
-    section.add_notes(found, "no_time")
+    section.add_notes(found.with_notes([] if report.statistics else notes), "no_time")
     told = [x for x in report.statistics or HEADLINES[net.kind][:2] if x in found]
     section.findings += filter(None, (_of_index(found[x], report.sides) for x in told))
     section.tables.append(Listing(found.rows(), "The indices."))
@@ -184,8 +187,10 @@ def _indices(section: Section, net: Any, report: Report) -> None:
 
 def _statistics(section: Section, net: Any, report: Report) -> None:
     from edgewise.measures.catalogue import INDICES
+    from edgewise.ustats.named import named_statistics
 
-    asked = [x for x in report.statistics or report_terms(net) if x not in INDICES[net.kind]]
+    every, notes = usual_terms(named_statistics(net.kind), net)
+    asked = [x for x in report.statistics or every if x not in INDICES[net.kind]]
     analyse = partial(ew.estimate, net, level=report.level, rng=report.rng)
     found = report.with_most_of(analyse, asked, "The statistics", "summary")
     for one in found:
@@ -194,9 +199,9 @@ def _statistics(section: Section, net: Any, report: Report) -> None:
             line = line or _of_index(one, report.sides)
         section.findings += [line] if line else []
     caption = f"Each statistic with its {percent(report.level)} interval, on a scale of its own."
-    section.show(found, caption, choosing(found.terms) * (found.terms != named_terms(net)))
+    section.show(found, caption, choosing(found.terms) * (found.terms != every))
     section.tables.append(Listing(found.rows(), "Estimates and intervals."))
-    section.add_notes(found)
+    section.add_notes(found.with_notes([] if report.statistics else notes))
     section.method = _ESTIMATION.format(level=percent(report.level))
     section.sources = (sources.LE_MINH,)
 

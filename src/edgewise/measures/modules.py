@@ -168,8 +168,7 @@ def _canonical_graph(net: Network) -> tuple[np.ndarray, tuple[np.ndarray, ...], 
         weights[below] = -np.ceil(weights[below] * (total / (total + negative)))
         against = np.bincount(tails[below], -weights[below], n)
         negative = float(against.sum())
-        against = against * math.sqrt(total / negative)
-        out, into = out + against, out - against
+        out, into = (out + x * math.sqrt(total / negative) * against for x in (1, -1))
     if net.kind == "undirected":
         weights = 2 * weights
     else:

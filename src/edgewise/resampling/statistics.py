@@ -14,10 +14,11 @@ import numpy as np
 from edgewise.budget import budget, seconds_left, spend
 from edgewise.errors import InputError, check_choice, described
 from edgewise.intervals.limits import ANY
-from edgewise.measures.catalogue import INDICES, NODE_INDICES, Index
-from edgewise.measures.links import Undefined, node_count
+from edgewise.measures.catalogue import CURVES, INDICES, NODE_INDICES, Index
+from edgewise.measures.links import Undefined, has_fixed_density, is_complete, is_signed, node_count
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network
+from edgewise.notes import Note, option
 from edgewise.ustats.estimates import point_values, request_for
 from edgewise.ustats.kernels import Statistic
 from edgewise.ustats.named import find, named_statistics
@@ -26,6 +27,8 @@ Item = Statistic | Index | Callable[[Network], Any]
 _SECONDS_A_PART, _SECONDS_A_LINK = 1e-4, 1e-7
 _FROM_NEAR = 0.1
 """The share of its forecast that an index takes when it starts from the whole network's answer."""
+_TWINS = ("mean_weight", "weighted_efficiency", "weighted_path_length")
+"""On 0 and 1 they repeat another statistic."""
 
 
 class Outcome(NamedTuple):
@@ -43,6 +46,8 @@ class Statistics:
     items: Sequence[Any]
     names: list[str]
     binary: bool = False
+    same_nodes: bool = False
+    """Whether a node that a part lacks went unseen there, rather than being left out."""
 
     @classmethod
     def of(cls, statistic: Any, kind: str, binary: bool = False) -> Statistics:
@@ -51,6 +56,55 @@ class Statistics:
         if not items:
             raise InputError("Name at least one statistic, such as 'density'.")
         return cls(items, [_name(item, place) for place, item in enumerate(items, 1)], binary)
+
+    @classmethod
+    def usual(
+        cls, names: Iterable[str], nets: Sequence[Network], binary: bool = False
+    ) -> tuple[Statistics, list[Note]]:
+        """A default list, less its twins and what has no meaning here; and a note on the latter."""
+        twins = _TWINS if binary or all(net.is_binary for net in nets) else ()
+        return cls.of([x for x in names if x not in twins], nets[0].kind, binary).meaningful(nets)
+
+    def meaningful(self, nets: Sequence[Network]) -> tuple[Statistics, list[Note]]:
+        """Those that `check` lets through on all these networks, if any; and a note on the rest."""
+        kept, notes = self, []
+        for net in sorted(nets, key=is_signed, reverse=True):
+            places, why = kept._meaningless(net)
+            if len(places) == len(kept.items):
+                kept.check(net)
+            if places:
+                terms = kept.only(places).names
+                template = "Left out {terms}, since {why}"
+                fields = {"terms": ", ".join(terms), "why": why, "left_out": tuple(terms)}
+                notes.append(Note("needs_cut", template, warning=False, **fields))
+                kept = kept.only([at for at in range(len(kept.items)) if at not in places])
+        return kept, notes
+
+    def check(self, net: Network) -> None:
+        """Refuse what counts links where every pair has one, or takes signed weights as amounts."""
+        places, why = self._meaningless(net)
+        if places:
+            raise InputError(f"{self.names[places[0]]} has no meaning here, since {why}")
+
+    def fixed_by_cut(self, net: Network) -> list[str]:
+        """The names of those that are a density which the user chose, and so have no error."""
+        if not has_fixed_density(net):
+            return []
+        names = ["density", *["mean_weight"] * (self.binary or net.is_binary)]
+        same = [find(name, net.kind) for name in names]
+        each = zip(self.names, self.items, strict=True)
+        return [name for name, x in each if x in same or getattr(x, "as_density", None)]
+
+    def _meaningless(self, net: Network) -> tuple[list[int], str]:
+        signed = is_signed(net)
+        if not signed and not is_complete(net):
+            return [], ""
+        places = [
+            at
+            for at, item in enumerate(self.items)
+            if self.binary or _counts_links(item) or (signed and _needs_amounts(item))
+        ]
+        return places, needs_cut(net)
 
     def only(self, places: Sequence[int]) -> Statistics:
         """The items at these places."""
@@ -85,7 +139,7 @@ class Statistics:
         return [item for item in self.items if isinstance(item, Statistic)]
 
     def outcomes(self, net: Network) -> list[Outcome]:
-        """What each item gives on this network."""
+        """What each item gives on this network, which is taken as checked."""
         found = iter(point_values(net, self.kernels, self.binary) if self.kernels else ())
         if self.binary and len(self.kernels) < len(self.items):
             net = stripped(net, binary=True)
@@ -104,6 +158,7 @@ class Values:
     """
 
     def __init__(self, statistics: Statistics, net: Network) -> None:
+        statistics.check(net)
         self.statistics, self.net = statistics, net
         self._whole = [
             x._replace(values=np.full(node_count(net), np.nan))
@@ -176,11 +231,12 @@ class Values:
         return {at: x.update(whole) for at, x in each if isinstance(x, Index) and x.update}
 
     def _aligned(self, outcomes: list[Outcome], nodes: np.ndarray | None) -> np.ndarray:
-        each = zip(self.statistics.names, self._whole, outcomes, strict=True)
-        found = [self._like(name, whole, own, nodes) for name, whole, own in each]
+        found = [self._like(*each, nodes) for each in zip(*self._items, outcomes, strict=True)]
         return np.hstack(found) if self.is_keyed else np.array(found, float)
 
-    def _like(self, name: str, whole: Outcome, own: Outcome, nodes: np.ndarray | None) -> Any:
+    def _like(
+        self, item: Any, name: str, whole: Outcome, own: Outcome, nodes: np.ndarray | None
+    ) -> Any:
         """Entries are matched by key; else by position; else, if there are fewer, by node."""
         if isinstance(own.values, float) and (
             isinstance(whole.values, float) or own.values != own.values
@@ -196,14 +252,14 @@ class Values:
         for start, size in ((0, first + n), (0, m), (first, n)) if nodes is not None else ():
             places = nodes[(start <= nodes) & (nodes < start + size)] - start  # type: ignore[index,operator]
             if (np.shape(whole.values), np.shape(own.values)) == ((size,), places.shape):
-                found = np.full(size, np.nan)
+                unseen = self.statistics.same_nodes and isinstance(item, Index)
+                found = np.full(size, item.unlinked if unseen else np.nan)
                 found[places] = own.values
                 return found
         raise InputError(
             f"{name} gave an array of shape {np.shape(whole.values)} on the network, and one of "
             f"{np.shape(own.values)} on a resample of it. Return as many numbers each time, one "
-            "for "
-            "each node, or a pandas Series whose index names them."
+            "for each node, or a pandas Series whose index names them."
         )
 
 
@@ -224,9 +280,28 @@ def is_own(item: Item) -> bool:
     return not isinstance(item, Statistic | Index)
 
 
+def needs_cut(net: Network) -> str:
+    """Why a signed or complete network has no links to count, and the mend."""
+    why = "some weights are negative" if is_signed(net) else "every pair has a weight"
+    return (
+        f"{why}. To keep the strongest pairs as links, give {option('threshold')} or, say, "
+        f"{option('density', 0.1)} when you read the network."
+    )
+
+
+def _counts_links(item: Item) -> bool:
+    if isinstance(item, Statistic):
+        return any(kernel.presence for kernel in item.kernels)
+    return isinstance(item, Index) and (item.counts_links or not item.weighted)
+
+
+def _needs_amounts(item: Item) -> bool:
+    return not item.signed if isinstance(item, Index) else getattr(item, "needs_counts", False)
+
+
 def _item(given: Any, kind: str) -> Item:
     if isinstance(given, str):
-        indices = INDICES[kind] | NODE_INDICES
+        indices = INDICES[kind] | ({} if kind == "bipartite" else CURVES) | NODE_INDICES
         if not given.startswith(("motif", "graphlet", "triad")):
             check_choice(f"{kind} statistic", given, [*named_statistics(kind), *indices])
         return indices.get(given) or find(given, kind)
@@ -249,9 +324,14 @@ def _call(item: Any, net: Network) -> Outcome:
     try:
         if isinstance(item, Index):
             value = item.function(net)
-            return Outcome(value if item.per_node else float(value), "the node has too few links")
-        with budget(math.inf, apart=True):  # it may run analyses of its own, again and again
-            value = item(net)
+            if not isinstance(value, dict):
+                return Outcome(
+                    value if item.per_node else float(value), "the node has too few links"
+                )
+            value = {f"{item.function.__name__}[{key}]": x for key, x in value.items()}
+        else:
+            with budget(math.inf, apart=True):  # it may run analyses of its own, again and again
+                value = item(net)
     except Undefined as error:
         return Outcome(math.nan, error.reason)
     keys = getattr(value, "terms", None)

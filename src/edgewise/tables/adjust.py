@@ -1,6 +1,7 @@
 """The options that change a network after it is read, whatever its format."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,8 @@ def _cut(parts: Parts, options: TableOptions) -> Parts:
     parts.matrix = matrix if sparse.issparse(parts.matrix) else matrix.toarray()
     after = count_links(parts.matrix, parts.kind)
     text, cut = "Kept {kept:,} of {links:# link}, of weight {least} or more{remark}.", show(least)
-    parts.notes.append(Note("cut", text, kept=after, links=before, least=cut, remark=remark))
+    said = partial(Note, "cut", text, kept=after, links=before, least=cut, remark=remark)
+    parts.notes.append(said(density=options.density))
     if (surveys := parts.surveys) and len(surveys.rows):
         parts.surveys = surveys.take(matrix[surveys.rows, surveys.columns] != 0)
         text = "The cut is on the sum of the surveys; kept links keep their records."

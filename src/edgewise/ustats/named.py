@@ -36,7 +36,7 @@ def _bipartite() -> _Entries:
     paths = _presence("the number of three-link paths", 2, 2, lambda y: y[0, 0] * y[0, 1] * y[1, 0])
     return {
         "density": (_presence("density", 1, 1, lambda y: y[0, 0]), None),
-        "mean_weight": (_weights("the mean weight", 1, 1, lambda y: y[0, 0]), None),
+        "mean_weight": (Kernel(lambda y: y[0, 0], (1, 1), "the mean weight"), None),
         "row_heterogeneity": (same_row / apart, _UNEVENNESS),
         "column_heterogeneity": (same_column / apart, _UNEVENNESS),
         "butterfly": (butterfly, None),
@@ -52,7 +52,7 @@ def _one_mode(kind: str) -> _Entries:
     paths = _presence("the number of two-link paths", 3, 3, lambda y: y[0, 1] * y[1, 2])
     entries: _Entries = {
         "density": (density, None),
-        "mean_weight": (_weights("the mean weight", 2, 2, lambda y: y[0, 1]), None),
+        "mean_weight": (Kernel(lambda y: y[0, 1], (2, 2), "the mean weight"), None),
     }
     if kind == "undirected":
         triangle = Motif("the number of triangles", kind, "011/101/110")

@@ -13,6 +13,7 @@ from edgewise.errors import InputError
 from edgewise.intervals import calibration
 from edgewise.intervals.limits import ANY, Bounds
 from edgewise.network import Network
+from edgewise.notes import option
 from edgewise.ustats import cell_terms
 from edgewise.ustats.algebra.assembly import Assembly, rooted_sums
 from edgewise.ustats.algebra.expressions import Node
@@ -166,5 +167,6 @@ def _refuse_negative(net: Network, statistics: Sequence[Statistic], binary: bool
         if statistic.needs_counts or binary or any(k.presence for k in statistic.kernels):
             raise InputError(
                 f"{statistic.name} is meant for counts or presences, but the network has negative "
-                f"weights, down to {net.weight_range[0]:g}. Set them to 0, or take absolute values."
+                f"weights, down to {net.weight_range[0]:g}. Keep the strongest pairs with "
+                f"{option('threshold')} or, say, {option('density', 0.1)} when you read it."
             )

@@ -107,7 +107,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
 
 
 def _leaders(rows: list[dict[str, Any]]) -> str:
-    return "; ".join(row["node"] for row in sorted(rows, key=lambda x: -x["degree"])[:3])
+    return "; ".join(row["node"] for row in sorted(rows, key=lambda x: -x.get("degree", 0))[:3])
 
 
 def _finding(found: "ew.Modules", level: float) -> str:

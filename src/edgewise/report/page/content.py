@@ -14,7 +14,7 @@ from edgewise.budget import TooCostly, budget, roughly
 from edgewise.errors import InputError
 from edgewise.notes import option, without
 from edgewise.report.page.sentences import joined
-from edgewise.report.page.terms import HEADLINES, report_terms
+from edgewise.report.page.terms import HEADLINES, named_terms, usual_terms
 
 Row = dict[str, Any]
 MOST_SECONDS = 10.0
@@ -223,10 +223,7 @@ class Study:
                 f"The networks are of different kinds. If they are of one, give {option('kind')}."
             )
         main = [x for x in HEADLINES[kinds.pop()] if counts or x != "h2"]
-        return report.statistics or [
-            *main,
-            *dict.fromkeys(x for net in nets for x in report_terms(net)),
-        ]
+        return report.statistics or usual_terms([*main, *named_terms(*nets)], *nets)[0]
 
     def is_pair(self) -> bool:
         """Whether it is of two networks, with no groups."""

@@ -32,12 +32,13 @@ def laid_out(listing: Listing, report: Report, explained: set[str]) -> dict[str,
         keys.remove("std_error")
         keys.insert(keys.index("conf_low") + 1, "std_error")
     headings = [
-        f"{percent(report.level)} interval" if key in lows else _heading(key) for key in keys
+        f"{percent(report.level)} interval" if key in lows else terms.column_of(key)[0]
+        for key in keys
     ]
     meanings = {x["term"]: terms.meaning_of(x["term"]) for x in rows if "term" in x}
     if "coverage" in meanings:
         meanings["links"] = ""  # here it is the number that complete sampling would show
-    meanings |= dict(terms.COLUMNS[key] for key in keys if key in terms.COLUMNS)
+    meanings |= dict(map(terms.column_of, keys))
     new = {k: terms.sided(x, report.sides) for k, x in meanings.items() if x and k not in explained}
     explained.update(new)
     classes = {
@@ -61,10 +62,6 @@ def _high(low: str) -> str:
     return low.removesuffix("low") + "high"
 
 
-def _heading(key: str) -> str:
-    return terms.COLUMNS[key][0] if key in terms.COLUMNS else key.replace("_observed", " observed")
-
-
 def _cell(row: Row, key: str, is_interval: bool) -> str:
     value = row.get(key)
     if value is None or (isinstance(value, float) and math.isnan(value)):
@@ -83,15 +80,16 @@ def node_rows(net: Any, columns: dict[str, Any] | None = None) -> list[Row]:
     import numpy as np
 
     from edgewise.measures import nodes as of_nodes
+    from edgewise.measures.links import is_complete, is_signed
 
-    own: dict[str, Any] = {
-        "node": np.array(net.node_names, object),
-        "side": None,
-        "degree": of_nodes.degree(net),
-    }
-    if columns is None and not net.is_binary and net.weight_range[0] >= 0:
-        own["total"] = of_nodes.total(net).astype(
-            np.int64 if net.total_weight < 2**53 and net.is_whole else float
+    own: dict[str, Any] = {"node": np.array(net.node_names, object), "side": None}
+    degree, total = of_nodes.degree(net), of_nodes.total(net)
+    if counted := not (is_signed(net) or is_complete(net)):
+        own["degree"] = degree
+    if columns is None and not net.is_binary:
+        whole = net.is_whole and np.abs(total).max() < 2**53
+        own["total" if net.kind == "bipartite" else "strength"] = total.astype(
+            int if whole else float
         )
     own |= columns or {}
     side = (np.arange(len(own["node"])) >= net.shape[0]).astype(int)
@@ -100,6 +98,6 @@ def node_rows(net: Any, columns: dict[str, Any] | None = None) -> list[Row]:
     )[side]
     if net.kind != "bipartite":
         del own["side"]
-    order = np.lexsort((-own.get("total", own["degree"]), -own["degree"], side))
+    order = np.lexsort((-total, -degree * counted, side))
     each = zip(*(x[order].tolist() for x in own.values()), strict=True)
     return [dict(zip(own, values, strict=True)) for values in each]

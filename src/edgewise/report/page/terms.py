@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from edgewise.notes import Note
 
 Sides = Sequence[tuple[str, str]]
 HEADLINES = {
@@ -39,7 +41,7 @@ _OTHERS = {
     "coverage": "the share of all interactions that belong to a link already seen",
     "rows": "the rows that complete sampling would show; a lower bound",
     "columns": "the columns that complete sampling would show; a lower bound",
-    "species": "the dissimilarity of the two webs' nodes, from 0 (the same) to 1 (none shared)",
+    "species": "the dissimilarity of the two networks' nodes, from 0 (the same) to 1 (none shared)",
     "whole": "the dissimilarity of their links, from 0 to 1",
     "shared": "the part of that due to nodes that both have, but link differently",
     "by_species": "the part due to nodes that only one has",
@@ -54,6 +56,7 @@ _OTHERS = {
     "slope": "the slope of a line through the degrees on log axes; a description, not a fit",
     "persistence": "the correlation of an edge with the one before it in the order",
 }
+_OTHERS |= {"nodes": _OTHERS["species"], "by_nodes": _OTHERS["by_species"]}
 COLUMNS = {
     "term": ("statistic", ""),
     "std_error": ("standard error", "how much the estimate would typically vary between samples"),
@@ -66,17 +69,12 @@ COLUMNS = {
     "completeness": ("completeness", "the count that was seen, over the estimate"),
     "expected": ("expected", "the mean between two samples of one and the same community"),
     "expected_high": ("expected at most", "what two such samples would seldom exceed"),
-    "degree": ("degree", "the number of a node's links"),
-    "normalised_degree": ("normalised degree", "the degree, over the most that it could be"),
-    "total": ("total", "the sum of the weights of a node's links"),
-    "species_strength": ("strength", "the sum of its shares of its partners' totals"),
     "d_prime": ("d\u2032", "specialisation, from 0 (takes partners as they come) to 1"),
-    "paired_difference": ("paired difference", "from 0 (uses all partners alike) to 1 (only one)"),
-    "effective_partners": ("effective partners", "how many equally used partners are as diverse"),
     "clustering": ("clustering", "how often two of the node's partners are linked"),
     "module": ("module", "a set of nodes that link mostly among themselves; 0 is the largest"),
     "c": ("c", "how evenly its links spread over the modules, from 0 to 1"),
     "z": ("z", "its links within its module, in standard deviations above the mean there"),
+    "rank": ("rank", "its place by the sum of its weights, where 1 is the greatest"),
     "role": ("role", "a connector has a high c, a module hub a high z, and a network hub both"),
 }
 """A heading for each column whose own name will not do, and its meaning."""
@@ -90,6 +88,15 @@ _SPOKEN = {
 }
 
 
+def column_of(key: str) -> tuple[str, str]:
+    """A column's heading, and its meaning if it has one to tell."""
+    from edgewise.measures.catalogue import NODE_INDICES
+
+    if key in NODE_INDICES and key not in COLUMNS:
+        return re.sub(r"^(in|out) ", r"\1-", key.replace("_", " ")), NODE_INDICES[key].meaning
+    return COLUMNS.get(key, (key.replace("_observed", " observed"), ""))
+
+
 def meaning_of(term: str, *, short: bool = False) -> str:
     """What a statistic measures, if it is one of ours. A ``short`` meaning has no label."""
     from edgewise.measures.catalogue import INDICES
@@ -99,16 +106,19 @@ def meaning_of(term: str, *, short: bool = False) -> str:
     return (STATISTICS | _OTHERS).get(term, "")
 
 
-def named_terms(net: Any) -> list[str]:
-    """The statistics of `summary`, for this kind of network."""
+def usual_terms(names: Iterable[str], *nets: Any) -> tuple[list[str], list[Note]]:
+    """Those of a default list that say something of these networks; and a note on the rest."""
+    from edgewise.resampling.statistics import Statistics
+
+    statistics, notes = Statistics.usual(names, nets)
+    return statistics.names, notes
+
+
+def named_terms(*nets: Any) -> list[str]:
+    """The statistics of `summary`, for these networks."""
     from edgewise.ustats.named import named_statistics
 
-    return list(named_statistics(net.kind))
-
-
-def report_terms(net: Any) -> list[str]:
-    """The same, but without weights the mean weight would only repeat the density."""
-    return [x for x in named_terms(net) if x != "mean_weight" or not net.is_binary]
+    return usual_terms(named_statistics(nets[0].kind), *nets)[0]
 
 
 def sided(text: str, sides: Sides) -> str:
