@@ -4,15 +4,21 @@ python studies/mixing.py [--runs N]
 """
 
 import argparse
+from itertools import product
 
 import numpy as np
 from clustering import real_networks
 from dependence import BLOCKS, GRAPHS, table
+from nodes import SIZE, community, surveyed
 
 import edgewise as ew
 
 SAME = ew.kernel(lambda y, x: y[0, 1] * (x[0] == x[1]), 2, attribute="group", binary=True)
 WITHIN = (SAME / ew.kernel(lambda y: y[0, 1], 2, binary=True)).named("kernel", bounds=(0, 1))
+SHAPES = {
+    "normal": lambda rng, size: rng.normal(size=size),
+    "exponential": lambda rng, size: rng.exponential(size=size),
+}
 
 
 def coverage(samples, truth, *, weighted=False):
@@ -66,9 +72,55 @@ def simulated(runs, rng):
             yield f"counts, {kind}", n, *coverage(samples, truth, weighted=True)
 
 
+def numeric(runs, rng):
+    """Counts that fall with the gap between two numbers, among nodes of uneven activity."""
+
+    def closeness(gaps, width):
+        return np.exp(-((gaps / width) ** 2) / 2)
+
+    for (name, draw), width in product(SHAPES.items(), (0.3, 1.5, np.inf)):
+        a, b = draw(rng, (2, 4_000_000))
+        cov = np.cov(a, b, aweights=closeness(a - b, width))
+        truth, shares = cov[0, 1] / np.sqrt(cov[0, 0] * cov[1, 1]), []
+        for kind, n in (
+            ("undirected", 40),
+            ("undirected", 200),
+            ("directed", 40),
+            ("bipartite", 40),
+        ):
+            held, other = 0, int(kind == "bipartite")
+            for _ in range(runs):
+                x, own = draw(rng, (2, n)), rng.lognormal(-0.125, 0.5, (2, n))
+                means = closeness(x[0][:, None] - x[other], width) * np.outer(own[0], own[other])
+                y = rng.poisson(means * 6 / means.sum(axis=1).mean())
+                y = np.triu(y, 1) + np.triu(y, 1).T if kind == "undirected" else y
+                found = ew.mixing(y, x[: 1 + other].ravel(), kind=kind)[-1]
+                held += found.conf_low <= truth <= found.conf_high
+            shares.append(held / runs)
+        yield name, f"{abs(truth):.2f}", *shares
+
+
+def over_surveys(runs, rng):
+    """One community, surveyed again and again. The truth is each term's mean at that effort."""
+    means, groups, numbers = community("undirected", rng), np.arange(SIZE) % 2, rng.random(SIZE)
+    for days in (6, 20):
+        nets, shares = [surveyed(means, "undirected", days, rng) for _ in range(runs)], []
+        for attribute in (groups, numbers):
+            found = [ew.mixing(net, attribute, over="surveys").intervals for net in nets]
+            truth = np.mean([x.estimate for x in found], axis=0)
+            low, high = np.array([x.limits(0.95) for x in found]).transpose(1, 0, 2)
+            held = ((low <= truth) & (truth <= high)).mean(axis=0)
+            shares += [held.min(), held.mean()]
+        yield days, *shares
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     runs, rng = parser.parse_args().runs, np.random.default_rng(0)
     header = "Network", "Nodes", "Assortativity", "Share within", "Blocks, least", "Blocks, mean"
     table([*header, "Kernel"], (x for study in (real, simulated) for x in study(runs, rng)))
+    header = "Undirected, 40", "Undirected, 200", "Directed, 40", "Bipartite, 40"
+    table(["Numbers", "True r", *header], numeric(runs // 2, rng))
+    header = "Groups, least", "Groups, mean", "Numbers, least", "Numbers, mean"
+    table(["Days", *header], over_surveys(runs // 2, rng))

@@ -174,7 +174,7 @@ def test_coverage_with_uneven_nodes():
 def test_many_groups_of_a_large_network_and_many_networks():
     rng, n = np.random.default_rng(0), 30_000
     y = sparse.csr_array((np.ones(60_000), rng.integers(n, size=(2, 60_000))), (n, n))
-    found = ew.mixing(y, np.arange(n) % 300, kind="directed", binary=True)
+    found = ew.mixing(y, np.arange(n) % 300, numeric=False, kind="directed", binary=True)
     assert len(found) == 2 + 300**2 and found[-1].term == "p[299,299]"
     assert found["assortativity"].conf_low < 0 < found["assortativity"].conf_high
     assert "90,002 rows" in repr(found)
@@ -194,3 +194,63 @@ def test_command_and_plot(tmp_path, capsys):
     y, (labels,) = example("directed")
     ax = ew.plot(ew.mixing(y, labels, kind="directed"), Figure().add_subplot())
     assert ax.get_ylabel() == "From group"
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_numbers_give_their_correlation(directed):
+    graph = nx.gnm_random_graph(40, 160, seed=1, directed=directed)
+    ages = np.random.default_rng(1).uniform(18, 70, 40)
+    nx.set_node_attributes(graph, dict(enumerate(ages)), "age")
+    expected = nx.numeric_assortativity_coefficient(graph, "age")
+    for attribute in ("age", 1e9 + ages, ages.astype(str)):
+        found = ew.mixing(graph, attribute)
+        assert found.terms == ["assortativity"] and not found.row_groups
+        assert found.assortativity == pytest.approx(expected, abs=1e-6)
+        assert -1 < found[0].conf_low < expected < found[0].conf_high < 1
+
+
+def test_numbers_on_two_sides_with_weights_and_gaps():
+    rng = np.random.default_rng(2)
+    y, x = rng.poisson(1, (9, 12)), rng.normal(size=21)
+    x[0] = np.nan
+    i, j = np.nonzero(y[1:])
+    ends = np.repeat([x[1 + i], x[9 + j]], y[1:][i, j], axis=1)
+    found = ew.mixing(y, x)["weighted_assortativity"]
+    assert found.estimate == pytest.approx(np.corrcoef(ends)[0, 1])
+
+
+def test_few_numbers_are_groups_unless_the_user_says_otherwise():
+    graph, grades = nx.karate_club_graph(), np.arange(34) % 4
+    found = ew.mixing(graph, grades)
+    assert len(found.row_groups) == 4 and "numeric=True" in found.notes[0]
+    assert not ew.mixing(graph, grades, numeric=True).row_groups
+    assert len(ew.mixing(graph, np.arange(34), numeric=False).row_groups) == 34
+    assert ew.mixing(graph, np.ones(34), numeric=True)[0].method.startswith("undefined")
+    with pytest.raises(ew.InputError, match="finite numbers"):
+        ew.mixing(graph, "club", numeric=True)
+
+
+def test_the_correlation_is_covered():
+    rng, held = np.random.default_rng(3), []
+    for _ in range(200):
+        x = rng.normal(size=50)
+        y = np.triu(rng.random((50, 50)) < 0.4 * np.exp(-((x[:, None] - x) ** 2) / 2), 1)
+        found = ew.mixing(y | y.T, x)[0]
+        held.append(found.conf_low <= 0.5 <= found.conf_high)  # 1 / (1 + the squared width)
+    assert 0.91 <= np.mean(held) < 1
+
+
+@pytest.mark.parametrize("kind", ["undirected", "directed", "bipartite"])
+@pytest.mark.parametrize("numeric", [False, True])
+def test_over_surveys_is_a_jackknife_of_the_days(kind, numeric):
+    y = np.random.default_rng(4).poisson(0.1, (30, 12, 12))
+    y = y + y.transpose(0, 2, 1) if kind == "undirected" else y
+    x, net = (
+        np.arange(24 if kind == "bipartite" else 12) % 3,
+        ew.Network.from_surveys(list(y), kind),
+    )
+    found = ew.mixing(net, x, numeric=numeric, over="surveys")
+    without = [ew.mixing(y.sum(0) - day, x, numeric=numeric, kind=kind).estimate for day in y]
+    errors = np.std(without, axis=0) * 29**0.5
+    assert set(found.units) == {"survey"}
+    assert np.nan_to_num(found.intervals.std_error) == pytest.approx(errors, rel=0.15, abs=1e-9)

@@ -1,4 +1,4 @@
-"""How far links stay within groups: two measures, with their values without each node."""
+"""How far links join nodes that are alike: three measures, with their values without each node."""
 
 from __future__ import annotations
 
@@ -57,14 +57,32 @@ class GroupLinks:
             self.losses[0][2] -= out[0] * into[0] + sent.multiply(received).sum(axis=1)
 
 
+class NumberLinks:
+    """Sums over links of 1, u, v, u^2, v^2 and u v, with u and v the numbers at their two ends."""
+
+    def __init__(self, matrix: sparse.csr_array, numbers: Sequence[np.ndarray]) -> None:
+        self.sizes, self.matrix = tuple(map(len, numbers)), matrix / matrix.data.max()
+        senders, receivers = self.matrix.tocoo().coords
+        each = numbers[0][senders], numbers[-1][receivers]
+        self.ends = u, v = [x - np.average(x, weights=self.matrix.data) for x in each]
+        terms = self.matrix.data * np.array([np.ones(len(u)), u, v, u * u, v * v, u * v])
+        self.sums = terms.sum(axis=1)
+        out, into = (
+            np.array([np.bincount(nodes, x, size) for x in terms])
+            for nodes, size in zip((senders, receivers), matrix.shape, strict=True)
+        )
+        self.losses = [out + into] if len(numbers) == 1 else [out, into]
+        self.is_constant = not all(map(np.ptp, each))
+
+
 class Homophily(ABC):
-    """A function of the sums of `GroupLinks`, with the nodes as its units."""
+    """A function of the sums of `GroupLinks` or `NumberLinks`, with the nodes as its units."""
 
     term: str
     bounds: Bounds
-    nets_out_degrees = False
+    undefined = "all links lie in one group"
 
-    def __init__(self, links: GroupLinks) -> None:
+    def __init__(self, links: Any) -> None:
         self.links, self.sizes = links, links.sizes
         self.orders = (1, 1) if len(self.sizes) == 2 else (2,)
         self.value = float(self._of(links.sums))
@@ -74,8 +92,8 @@ class Homophily(ABC):
         """The numerator and the denominator."""
 
     @abstractmethod
-    def _slopes(self) -> np.ndarray:
-        """The derivative in each entry of E."""
+    def cell_variance(self) -> float:
+        """The cell term of its tangent."""
 
     def _of(self, sums: np.ndarray) -> np.ndarray:
         above, below = self._ratio(sums)
@@ -86,6 +104,26 @@ class Homophily(ABC):
         """Its value without each node. Where it is then undefined, that node shows no change."""
         values = self._of(self.links.sums[:, None] - self.links.losses[axis])
         return np.where(np.isnan(values), self.value, values)
+
+    def resolution(self) -> float:
+        """What unseen links of another kind could change, in clumps of two."""
+        total, links = self.links.sums[0], self.links.matrix.data
+        effective = total**2 / (links @ links) / self.orders[0]
+        return -math.expm1(-calibration.UNSEEN_EVENTS * 2 / effective) * self._gain()
+
+    def _gain(self) -> float:
+        """How far the measure moves with the share within groups."""
+        return 1.0
+
+
+class OfGroups(Homophily):
+    """A function of the mixing matrix E."""
+
+    nets_out_degrees = False
+
+    @abstractmethod
+    def _slopes(self) -> np.ndarray:
+        """The derivative in each entry of E."""
 
     def cell_variance(self) -> float:
         """The cell term of its tangent; with ``nets_out_degrees``, on the weights less their fit.
@@ -113,18 +151,8 @@ class Homophily(ABC):
         squares = cells.data @ cells.data - 2 * cross + fit_squares
         return jackknife.pair_weight(self.sizes) * max(0.0, squares - margins_square(margins))
 
-    def resolution(self) -> float:
-        """What unseen links of another kind could change, in clumps of two."""
-        total, links = self.links.sums[0], self.links.matrix.data
-        effective = total**2 / (links @ links) / self.orders[0]
-        return -math.expm1(-calibration.UNSEEN_EVENTS * 2 / effective) * self._gain()
 
-    def _gain(self) -> float:
-        """How far the measure moves with the share within groups."""
-        return 1.0
-
-
-class WithinShare(Homophily):
+class WithinShare(OfGroups):
     """tr E / sum E."""
 
     term, bounds = "within_share", (0.0, 1.0)
@@ -136,7 +164,7 @@ class WithinShare(Homophily):
         return (np.eye(len(self.links.mixing)) - self.value) / self.links.sums[0]
 
 
-class Assortativity(Homophily):
+class Assortativity(OfGroups):
     """(tr E sum E - a.b) / ((sum E)^2 - a.b)."""
 
     term, bounds = "assortativity", (-1.0, 1.0)
@@ -157,6 +185,27 @@ class Assortativity(Homophily):
         return total**2 / (total**2 - chance)
 
 
+class Correlation(Homophily):
+    """Pearson's correlation of the numbers at the two ends of a link."""
+
+    term, bounds = "assortativity", (-1.0, 1.0)
+    undefined = "the number at one end is the same for every link"
+
+    def _ratio(self, sums: np.ndarray) -> tuple[Any, Any]:
+        total, u, v, uu, vv, uv = sums
+        spreads = np.maximum(total * uu - u * u, 0) * np.maximum(total * vv - v * v, 0)
+        return total * uv - u * v, np.sqrt(spreads) * (not self.links.is_constant)
+
+    def cell_variance(self) -> float:
+        links, cells = self.links, self.links.matrix.copy()
+        u, v = (x / np.sqrt(y) for x, y in zip(links.ends, links.sums[3:5], strict=True))
+        cells.data *= u * v - self.value * (u * u + v * v) / 2
+        cells = cells + cells.T if len(self.sizes) == 1 else cells
+        margins = [cells.sum(axis=1), cells.sum(axis=0)][: len(self.sizes)]
+        squares = cells.data @ cells.data - margins_square(margins)
+        return jackknife.pair_weight(self.sizes) * max(0.0, squares)
+
+
 def estimates_of(measures: Sequence[Homophily], terms: Sequence[str], level: float) -> Estimates:
     """The measures with their intervals."""
     values, sizes, orders = (
@@ -167,7 +216,7 @@ def estimates_of(measures: Sequence[Homophily], terms: Sequence[str], level: flo
     known = ~np.isnan(values)
     few = any(size <= k for size, k in zip(sizes, orders, strict=True))
     usual = "no interval: too few nodes" if few else "jackknife"
-    methods = [usual if x else "undefined: all links lie in one group" for x in known]
+    methods = [usual if x else f"undefined: {measures[0].undefined}" for x in known]
     if few or not known.any():
         return Estimates(terms, Intervals(values), methods, level)
     without = [np.array([x.without(axis) for x in measures]) for axis in range(len(sizes))]

@@ -63,6 +63,14 @@ def _gathers(values: list[Any], groups: tuple[str, ...], units: Sequence[Any]) -
     return joined and len(cells) > len(set(groups)) and len({x for _, x in cells} - {None}) > 2
 
 
+def are_measurements(units: np.ndarray) -> bool:
+    """Numbers are labels of groups unless there are too many, or most belong to one unit.
+
+    ``units`` counts, for each different number, the units that have it.
+    """
+    return len(units) > _MOST_GROUPS or (len(units) > 2 and bool(np.mean(units == 1) > 0.5))
+
+
 def _codes(labels: Any) -> np.ndarray:
     return np.unique(np.array(labels), return_inverse=True)[1]
 
@@ -114,13 +122,12 @@ class Study:
         return study._with_slope(slope)
 
     def _with_slope(self, slope: bool | None) -> Study:
-        """Numbers are labels of groups unless there are too many, or most belong to one unit."""
+        """The same study, of a slope if that is asked for or the labels are measurements."""
         if slope is not None and not isinstance(slope, bool | np.bool_):
             raise InputError(f"slope must be True, False or None; got {described(slope)}.")
         numbers, count = numbers_in(self.levels), len(self.levels)
         if slope is None and numbers is not None:
-            alone = np.bincount(self.slots(np.ones(len(self.groups), bool))[2]) == 1
-            slope = count > _MOST_GROUPS or (count > 2 and alone.mean() > 0.5)
+            slope = are_measurements(np.bincount(self.slots(np.ones(len(self.groups), bool))[2]))
         if not slope:
             if not 2 <= count <= _MOST_GROUPS:
                 raise InputError(
