@@ -119,9 +119,8 @@ def test_a_huge_sparse_network_has_rows_for_its_links_alone():
 
 @pytest.mark.parametrize("name", NODE_INDICES)
 def test_each_index_of_nodes_by_name(name):
-    shape = (12, 7, 7) if name == "local_clustering" else (12, 6, 8)
-    nets = np.random.default_rng(0).poisson(0.9, shape)
-    kind = "directed" if name == "local_clustering" else "bipartite"
+    kind = "bipartite" if name in ("d_prime", "paired_difference") else "directed"
+    nets = np.random.default_rng(0).poisson(0.9, (12, 7, 7))
     found = ew.compare_links(nets, HALVES, statistic=name, kind=kind, n=99)
     assert len(found.to_frame()) == len(found.node_names) and 0 < found.p_value <= 1
 

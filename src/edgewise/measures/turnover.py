@@ -8,6 +8,7 @@ from scipy import sparse
 from edgewise.intervals.limits import quietly
 
 TERMS = ("species", "whole", "shared", "by_species")
+ONE_MODE_TERMS = tuple(term.replace("species", "nodes") for term in TERMS)
 
 
 class Partition:

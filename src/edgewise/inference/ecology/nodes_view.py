@@ -5,7 +5,7 @@ from typing import Any
 
 import edgewise as ew
 from edgewise.cli import options as shared
-from edgewise.cli.options import PlottedOutput, Reading
+from edgewise.cli.options import PlottedOutput, Reading, given, names_in
 from edgewise.cli.running import run_on_each
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError
@@ -23,24 +23,32 @@ def nodes(
     files: shared.Files,
     /,
     *,
+    statistic: list[str] | None = None,
     centralities: bool = False,
+    rank: str | None = None,
     abundance: str | None = None,
     level: shared.Level = 0.95,
+    max_seconds: shared.MaxSeconds = None,
     rng: shared.Rng = 0,
     by: shared.By = None,
     reading: Reading | None = None,
     output: PlottedOutput | None = None,
 ) -> int:
-    """A row for each node: its degree, strength, specialisation, module and role.
+    """A row for each node: its degree, strength, specialisation or centrality, and module.
 
     Parameters
     ----------
+    statistic
+        A column to give, in place of the usual ones. Repeat it, or use commas, for several.
     centralities
-        Add betweenness and closeness.
+        Add betweenness and harmonic closeness.
+    rank
+        The column that ranks the nodes; by default the sum of their weights.
     abundance
         A node attribute to stand in d' for the partners' totals.
     """
     options: dict[str, Any] = {"centralities": centralities, "abundance": abundance, "level": level}
+    options |= given(statistic=names_in(statistic), rank=rank, max_seconds=max_seconds)
     return run_on_each(ew.nodes, files, by, reading, output, plots_one=True, rng=rng, **options)
 
 
@@ -56,7 +64,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     try:
         found = report.run(ew.nodes, net, level=report.level)
     except InputError as error:
-        report.leave_out("Each node's specialisation, module and role", str(error), "nodes")
+        report.leave_out("Each node's other indices, and its module", str(error), "nodes")
     else:
         columns = dict(found.columns)
         section.add_notes(found)
@@ -84,7 +92,7 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
 
 def _best_linked(rows: Sequence[dict[str, Any]], several: str) -> list[str]:
     """The first of these nodes by name, and how many more tie with the last of them."""
-    if not (best := [x for x in rows[:_BEST] if x["degree"]]):
+    if not (best := [x for x in rows[:_BEST] if x.get("degree")]):
         return []
     names = joined([f"“{x['node']}” ({counted(x['degree'], 'link')})" for x in best])
     ties = sum(x["degree"] == best[-1]["degree"] for x in rows[_BEST:])

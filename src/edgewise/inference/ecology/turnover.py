@@ -15,7 +15,7 @@ from edgewise.errors import InputError, check_level
 from edgewise.inference.estimates import with_links
 from edgewise.intervals.estimates import Estimates
 from edgewise.measures.links import check_weights
-from edgewise.measures.turnover import TERMS, Partition
+from edgewise.measures.turnover import ONE_MODE_TERMS, TERMS, Partition
 from edgewise.notes import Note
 from edgewise.parallel import ANALYSIS_SEED, Seed, in_batches
 from edgewise.resampling.leaving_out import at_once, batch_size, table_of, with_question
@@ -31,12 +31,18 @@ _SECONDS_A_CELL = 3e-8
 class Turnover(Estimates):
     """The terms "species", "whole", "shared" and "by_species", each from 0 to 1.
 
+    Between one-mode networks, the first and the last are "nodes" and "by_nodes".
     ``expected`` is each term's mean between two samples of one community, and ``expected_high``
     is what those stay under at the table's level. They are NaN without surveys or counts.
     """
 
     expected: np.ndarray
     expected_high: np.ndarray
+
+    @property
+    def _places(self) -> dict[str, int]:
+        """The names for webs find the terms of any kind of network."""
+        return {term: at for names in (TERMS, self.terms) for at, term in enumerate(names)}
 
     def rows(self) -> list[Row]:
         each = zip(self, self.expected.tolist(), self.expected_high.tolist(), strict=True)
@@ -121,7 +127,8 @@ def turnover(
     if observed[0] == 1:
         said = "The webs share no node's name. Check the spelling, and which side is rows."
         notes.insert(0, Note("no_shared_nodes", said))
-    found = with_question(table_of(TERMS, observed, sides, (0.0, 1.0), units, level, why=why))
+    names = TERMS if nets[0].kind == "bipartite" else ONE_MODE_TERMS
+    found = with_question(table_of(names, observed, sides, (0.0, 1.0), units, level, why=why))
     high = np.quantile(draws, level, axis=0)
     return found.with_notes(notes).extended(
         Turnover, expected=draws.mean(axis=0), expected_high=high

@@ -93,11 +93,11 @@ def modules(
 
 def roles(canvas: Canvas, found: Nodes, *, italic: bool | str = False) -> None:
     """The c-z plot. The nodes that stand out most are named in the margin."""
-    if "role" not in found:
-        raise InputError("These nodes have no roles, so there is nothing to plot. See the notes.")
+    if "c" not in found or "z" not in found or np.isnan(found["c"]).all():
+        raise InputError("These nodes have no c and z, so there is nothing to plot. See the notes.")
     c, z, net = found["c"], found["z"], found.network
     furthest = np.argsort(-np.nan_to_num(np.maximum(c / CONNECTOR_C, z / HUB_Z)), kind="stable")
-    named = [k for k in furthest[:_MOST_NAMED] if found["role"][k] not in (None, "peripheral")]
+    named = [k for k in furthest[:_MOST_NAMED] if c[k] > CONNECTOR_C or z[k] > HUB_Z]
     named.sort(key=lambda k: (z[k], -c[k]))
     names = words.labels(found["node"][named].tolist())
     ax = canvas.panel(max(4.6, 3.0 + words.inches(names)), 3.6)
