@@ -254,3 +254,13 @@ def test_over_surveys_is_a_jackknife_of_the_days(kind, numeric):
     errors = np.std(without, axis=0) * 29**0.5
     assert set(found.units) == {"survey"}
     assert np.nan_to_num(found.intervals.std_error) == pytest.approx(errors, rel=0.15, abs=1e-9)
+
+
+def test_the_command_takes_numbers_either_way(tmp_path, capsys):
+    club = ew.Network(nx.karate_club_graph(), attributes={"age": np.arange(34.0)})
+    ew.write(club, path := tmp_path / "club.graphml")
+    command = ["mixing", str(path), "--attribute", "age"]
+    assert main([*command, "--plot", str(tmp_path / "a.svg")]) == 0
+    assert "correlation" in capsys.readouterr().err
+    assert main([*command, "--no-numeric", "--over", "nodes"]) == 0
+    assert "p[0,1]" in capsys.readouterr().out

@@ -1,6 +1,8 @@
 """The command and plots of `mixing`."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 import edgewise as ew
 from edgewise.cli import options as shared
@@ -14,7 +16,7 @@ def mixing(
     /,
     *,
     attribute: str,
-    numeric: bool | None = None,
+    numeric: Annotated[bool | None, Parameter(negative="--no-numeric")] = None,
     over: shared.Over = None,
     level: shared.Level = 0.95,
     by: shared.By = None,
