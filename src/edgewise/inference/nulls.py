@@ -170,6 +170,7 @@ def null_test(
         )
         notes.append(Note("calibrated_null", said))
     statistics, net = Statistics.of(statistic, net.kind, binary), stripped(net, binary=binary)
+    statistics.check(given)
     statistics.spend(lambda own: own.seconds(net))
     runs, choices = [], [(null, np.ones(len(statistics.items), bool))]
     if given.n_surveys and (_is(null, "surveys") or _is(null, "auto")):

@@ -113,8 +113,10 @@ def compare(
             terms, notes = [a[x].term for x in asked], []
         return compared(a.picked(terms), b.picked(terms), alternative, adjust, notes)
     nets, level, seed = _pair(a, b, kind), check_level(level), fixed_seed(rng)
-    asked = list(named_statistics(nets[0].kind)) if statistic is None else statistic
-    statistics = Statistics.of(asked, nets[0].kind, binary)
+    if statistic is None:
+        statistics, left_out = Statistics.usual(named_statistics(nets[0].kind), nets, binary)
+    else:
+        statistics, left_out = Statistics.of(statistic, nets[0].kind, binary), []
     whole = partial(estimated, level=level, method=method, order=order, rng=seed)
     common = None if effort == "observed" else CommonEffort.of(nets, effort)
     tables, plain, sharing, notes = _estimates(nets, statistics, over, common, whole, seed)
@@ -128,7 +130,7 @@ def compare(
         observed = np.array([[x.get(term, np.nan) for term in terms] for x in by_term])
     first, second = (with_question(x.picked(terms)) for x in tables)
     shared = np.array([sharing.get(term, (0.0, np.inf)) for term in terms]).T
-    found = compared(first, second, alternative, adjust, notes + unmatched, observed, shared)
+    found = compared(first, second, alternative, adjust, left_out + notes + unmatched, observed, shared)
     more = []
     if common and any(x is not y for x, y in zip(tables, plain, strict=True)):
         other = compared(plain[0].picked(terms), plain[1].picked(terms), alternative, adjust)
@@ -143,7 +145,7 @@ def compare(
             )
         )
     found = replace(found, notes=(*found.notes, *more))
-    if is_many(asked) or terms != statistics.names:
+    if statistic is None or is_many(statistic) or terms != statistics.names:
         return found
     return replace(found[0], p_adjusted=None, notes=found.notes)
 
