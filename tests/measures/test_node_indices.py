@@ -98,8 +98,7 @@ def test_turnover_equals_r(web, data):
 @pytest.mark.parametrize("kind", ["bipartite", "undirected", "directed"])
 def test_turnover_matches_by_name(kind):
     a, b = (Network.from_edges(*map(list, x), kind=kind) for x in [("ab", "xy"), ("ba", "yz")])
-    noun = "species" if kind == "bipartite" else "nodes"
-    assert turnover(a, b) == {noun: 0.25, "whole": 0.5, "shared": 0, f"by_{noun}": 0.5}
+    assert turnover(a, b) == {"species": 0.25, "whole": 0.5, "shared": 0, "by_species": 0.5}
     assert ew.turnover(a, b)["species"].estimate == 0.25
     with pytest.raises(InputError, match="by name"):
         turnover(a, Network(np.ones((2, 2)), kind))

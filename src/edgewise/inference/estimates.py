@@ -142,7 +142,8 @@ def estimated(
     """The table of `estimate`. If ``lenient``, the slowest lose their intervals to save time."""
     check_choice("method", method, METHODS)
     each = zip(statistics.names, statistics.items, strict=True)
-    called = [name for name, x in each if over == "surveys" or not isinstance(x, Statistic)]
+    by_node = (over or ("surveys" if net.source else "nodes")) == "nodes"
+    called = [name for name, x in each if not (by_node and isinstance(x, Statistic))]
     if called and (method != "jackknife" or chosen_order(net, order)):
         raise InputError(
             f"{option('method', 'asymptotic')} and {option('order')} are for kernels and the "

@@ -19,6 +19,7 @@ from edgewise.network import Network, as_network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed
 from edgewise.resampling.leaving_out import with_question
+from edgewise.resampling.statistics import Statistics
 from edgewise.results import Result, Row
 from edgewise.ustats.estimates import carry_out, request_for
 from edgewise.ustats.execute.plan import Plan, make_plan
@@ -104,6 +105,7 @@ def motifs(
         return request.plan, request
 
     chosen, request = _affordable(net, max_nodes, planned)
+    Statistics(chosen, [x.name for x in chosen]).check(net)
     found, means = carry_out(request, level, rng)
     found = with_question(allowing_for_order(order, found, net, request.asked, rng))
     counts = _counts(chosen, means)

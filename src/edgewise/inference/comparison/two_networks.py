@@ -130,7 +130,9 @@ def compare(
         observed = np.array([[x.get(term, np.nan) for term in terms] for x in by_term])
     first, second = (with_question(x.picked(terms)) for x in tables)
     shared = np.array([sharing.get(term, (0.0, np.inf)) for term in terms]).T
-    found = compared(first, second, alternative, adjust, left_out + notes + unmatched, observed, shared)
+    found = compared(
+        first, second, alternative, adjust, left_out + notes + unmatched, observed, shared
+    )
     more = []
     if common and any(x is not y for x, y in zip(tables, plain, strict=True)):
         other = compared(plain[0].picked(terms), plain[1].picked(terms), alternative, adjust)

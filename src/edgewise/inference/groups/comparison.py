@@ -17,7 +17,7 @@ from edgewise.inference import p_values
 from edgewise.inference.estimates import One
 from edgewise.inference.groups import curves
 from edgewise.inference.groups.linear import LinearModel, Untestable
-from edgewise.inference.groups.measuring import by_term, measured, under_all
+from edgewise.inference.groups.measuring import by_term, less_what_is_fixed, measured, under_all
 from edgewise.inference.groups.permutation import Outcome, all_groups
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Contrast, GroupComparison, GroupComparisons
@@ -134,6 +134,7 @@ def compare_groups(
                 + f"{option('statistic', item, flag='per-node')}."
             )
     statistics, nets = Statistics.of(statistic, sample.kind, binary), list(sample.networks.values())
+    statistics, fixed = less_what_is_fixed(statistics, nets)
     more: list[Note] = []
     if densities is not None:
         if effort not in (None, "observed"):
@@ -161,7 +162,7 @@ def compare_groups(
     preface = sample.warnings + preface
     found = [replace(one, notes=sample.notes + one.notes) for one in found]
     said = dict.fromkeys(note for one in found for note in one.notes)
-    notes = (*preface, *unreachable, *said, *more)
+    notes = (*preface, *unreachable, *said, *fixed, *more)
     if not is_many(statistic) and [x.term for x in found] == statistics.names:
         return replace(found[0], notes=notes, preface=preface)
     return GroupComparisons(found, notes, preface=preface)

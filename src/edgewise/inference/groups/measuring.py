@@ -13,7 +13,7 @@ import numpy as np
 from edgewise.errors import InputError, check_choice
 from edgewise.inference.groups.permutation import Outcome
 from edgewise.network import Network
-from edgewise.notes import option
+from edgewise.notes import Note, option
 from edgewise.parallel import chunked_map
 from edgewise.resampling.effort import EFFORTS, CommonEffort, Subsamples
 from edgewise.resampling.statistics import Statistics, Values
@@ -70,6 +70,18 @@ def measured(
     ways = 1 + max(len(x.rival_thinnings(efforts.least)) for x in efforts.units)
     measure = partial(_at, statistics, efforts.least, ways, seed)
     return Measured(*by_term(measure, efforts.units, executor), efforts, True)
+
+
+def less_what_is_fixed(
+    statistics: Statistics, nets: Sequence[Network]
+) -> tuple[Statistics, list[Note]]:
+    """Without those that a cut to a density has fixed in every network; and a note on them."""
+    fixed = set(statistics.names).intersection(*map(statistics.fixed_by_cut, nets))
+    said = "No test of {terms}, which the cut to a density fixes."
+    note = Note("fixed_by_cut", said, terms=", ".join(sorted(fixed)))
+    if not (free := [at for at, name in enumerate(statistics.names) if name not in fixed]):
+        raise InputError(note)
+    return statistics.only(free), [note] * bool(fixed)
 
 
 def _as_observed(statistics: Statistics, net: Network) -> tuple[list[str], np.ndarray]:
