@@ -227,7 +227,8 @@ class Network:
         x
             Times as rows, in order, and nodes as columns.
         density, threshold
-            Keep the highest correlations: this share of all pairs, or those of at least this.
+            Keep the highest positive correlations, up to this share of all pairs; or all that are
+            at least the threshold.
         **options
             Those of ``Network``.
 

@@ -183,7 +183,7 @@ def test_the_same_people_twice_hold_the_level(simulate, case):
     assert near(0.05, [x.p_value < 0.05 for x in found])
 
 
-@pytest.mark.parametrize("statistic", ["density", "efficiency"])
+@pytest.mark.parametrize("statistic", ["density", "links"])
 def test_a_loss_of_ties_among_the_same_people_is_found(simulate, statistic):
     rng = np.random.default_rng(0)
     pairs = [simulate.two_times("A fifth of the ties lost", rng) for _ in range(10)]

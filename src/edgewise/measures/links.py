@@ -85,7 +85,8 @@ def is_complete(net: Network) -> bool:
     (m, n), two_mode = net.shape, net.kind == "bipartite"
     pairs = m * (n - (not two_mode)) // (1 + (net.kind == "undirected"))
     full = min(m, n) > 2 - two_mode and net.n_links - net.n_loops == pairs
-    return full and not (net.is_whole or net.n_surveys or _cut_to_density(net))
+    recorded = net.n_surveys or (net.source and not net.source.is_series)
+    return full and not (net.is_whole or recorded or _cut_to_density(net))
 
 
 def has_fixed_density(net: Network) -> bool:

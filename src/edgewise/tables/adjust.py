@@ -1,5 +1,6 @@
 """The options that change a network after it is read, whatever its format."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,24 +25,15 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
     """
     parts.source = source_of(parts)
     if options.sightings or options.series:
-        parts = adjust(
-            parts,
-            TableOptions(exclude=options.exclude, transpose=options.transpose),
-            None,
-            excluded,
-        )
+        parts = _transposed(parts) if options.transpose else parts
+        parts = _without(parts, set(options.exclude), excluded, parts.matrix.shape[0])
         parts = of_sightings(parts, options.sightings) if options.sightings else of_series(parts)
         options = replace(options, transpose=False)
     if nodes is not None:
         known, parts = parts.matrix.shape[0], with_nodes(parts, nodes, options.decimal)
         places = np.arange(parts.matrix.shape[0])
         parts.source = parts.source and parts.source.among(np.where(places < known, places, -1))
-    if unwanted := set(options.exclude) - (excluded if nodes is None else set()):
-        names = parts.names(0) + (parts.names(1) if parts.kind == "bipartite" else [])
-        if found := unwanted.intersection(names):
-            excluded |= found
-            parts = keep_nodes(parts, np.array([name not in found for name in names]))
-            parts.notes.append(Note("excluded", "Left out {names}.", names=Names(sorted(found))))
+    parts = _without(parts, set(options.exclude) - (excluded if nodes is None else set()), excluded)
     if options.side_names is not None:
         if parts.kind != "bipartite":
             raise InputError(f"{named('side_names')} is for two sides, and this is {parts.kind}.")
@@ -49,13 +41,12 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
     parts.counts = options.counts or parts.counts
     if options.transpose:
         parts = _transposed(parts)
+    if options.density is not None and parts.source and parts.source.is_series:
+        _apply(parts, _positive)
     if options.threshold is not None or options.density is not None:
         parts = _cut(parts, options)
     if options.binary:
-        parts.matrix, parts.source = (
-            _presence(parts.matrix),
-            parts.source and parts.source.then(_presence),
-        )
+        _apply(parts, _presence)
         parts.notes.append(Note("binary", "Gave every link the weight 1."))
         parts.drop_surveys("which sum to the weights", f"leaving out {option('binary', True)}")
     if options.drop_empty:
@@ -65,6 +56,27 @@ def adjust(parts: Parts, options: TableOptions, nodes: Table | None, excluded: s
             parts.notes.append(Note("empty_dropped", f"Dropped {empty} with no link.", **counts))
     parts.source = parts.source and replace(parts.source, built=parts.matrix)
     return parts
+
+
+def _without(parts: Parts, unwanted: set[str], excluded: set[str], first: int = 0) -> Parts:
+    """Less the unwanted nodes, from the place ``first`` on."""
+    sides = range(1 + (parts.kind == "bipartite")) if unwanted else ()
+    names = [name for axis in sides for name in parts.names(axis)]
+    if found := unwanted.intersection(names[first:]):
+        excluded |= found
+        parts = keep_nodes(
+            parts, np.array([k < first or x not in found for k, x in enumerate(names)])
+        )
+        parts.notes.append(Note("excluded", "Left out {names}.", names=Names(sorted(found))))
+    return parts
+
+
+def _apply(parts: Parts, step: Callable[[Matrix], Matrix]) -> None:
+    parts.matrix, parts.source = step(parts.matrix), parts.source and parts.source.then(step)
+
+
+def _positive(matrix: Matrix) -> Matrix:
+    return matrix * (matrix > 0)
 
 
 def _presence(matrix: Matrix) -> Matrix:
