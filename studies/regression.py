@@ -6,9 +6,11 @@ The parts are: coverage, placebos, power, nodes, networks, mantel, nulls.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from dependence import table
 from scipy.special import expit
 
@@ -152,10 +154,19 @@ def flocks(rng, n=40, days=40, seen=(0.5, 0.9), liking=0.0, effect=0.0):
         taste = (1 + keen[:, None]) * sizes + liking * np.outer(2 * male - 1, leaning)
         chosen = np.argmax(taste + rng.gumbel(size=taste.shape), axis=1)
         groups.append((chosen == np.arange(8)[:, None]) & (rng.random(n) < chance))
-    g = np.vstack(groups) * 1.0
-    together, s = g.T @ g, g.sum(0)
-    y = together / np.maximum(s[:, None] + s - together, 1) * (1 - np.eye(n))
-    return ew.Network(y, "undirected", attributes={"sex": np.where(male, "M", "F"), "sightings": s})
+    sex = np.where(male, "M", "F")
+    return ew.Network.from_sightings(np.vstack(groups) * 1, attributes={"sex": sex})
+
+
+def real_flocks(rng):
+    """Real groups at feeders. A random half are called male; the rest are missed half the time."""
+    records = pd.read_csv(DATA / "sightings/flocks.csv")
+    seen = pd.crosstab(records.flock, records.bird).to_numpy() > 0
+    male = rng.random(seen.shape[1]) < 0.5
+    seen = seen & (male | (rng.random(seen.shape) < 0.5))
+    kept = seen.any(axis=0)
+    sex = np.where(male, "M", "F")[kept]
+    return ew.Network.from_sightings(seen[:, kept] * 1, attributes={"sex": sex})
 
 
 FLOCK_SETTINGS = {
@@ -233,19 +244,17 @@ def nodes(runs, rng):
     """The test of sex, beside that of ordinary least squares."""
     from scipy.stats import ttest_ind
 
-    cases = [(k, society, x, 0.15) for k, x in NODE_SETTINGS.items()]
-    for name, make, options, effect in cases + [
-        (k, flocks, x, 0.8) for k, x in FLOCK_SETTINGS.items()
-    ]:
+    cases = [(k, partial(society, **x), 0.15) for k, x in NODE_SETTINGS.items()]
+    cases += [(k, partial(flocks, **x), 0.8) for k, x in FLOCK_SETTINGS.items()]
+    for name, make, effect in [*cases, ("real flocks, males easier to see", real_flocks, 0)]:
         found = []
-        for own in [0] * runs + [effect] * (runs // 4):
-            net = make(rng, **options, effect=own)
+        for options in [{}] * runs + [{"effect": effect}] * (runs // 4 if effect else 0):
+            net = make(rng, **options)
             y, male = net.to_numpy().sum(axis=1), net.attributes["sex"] == "M"
-            found.append(
-                [ew.regress(net, "total ~ sex")["sex"].p_value, ttest_ind(y[male], y[~male]).pvalue]
-            )
-        found = np.array(found) < 0.05
-        yield name, percent(found[:runs, 0]), found[:runs, 1].mean(), found[runs:, 0].mean()
+            fit = ew.regress(net, "strength ~ sex")
+            found.append([fit["sex"].p_value, ttest_ind(y[male], y[~male]).pvalue])
+        ours, plain = np.transpose(found) < 0.05
+        yield name, percent(ours[:runs]), plain[:runs].mean(), ours[runs:].mean() if effect else ""
 
 
 def networks(runs, rng):

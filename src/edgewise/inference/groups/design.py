@@ -34,8 +34,8 @@ def clusters_of(
 ) -> tuple[str, ...] | None:
     """Each network's cluster, or None. Where the metadata suggest clusters, the user must say.
 
-    Columns that are ``explained``, as covariates or a slope, suggest none. Nor does a trait with a
-    few values that cuts across the groups, or across the numbers of a ``slope``.
+    Columns that are ``explained``, as covariates or a slope, suggest none. One with a few values
+    that cut across the groups is more likely a trait: it comes last, and never with a ``slope``.
     """
     if given is not None:
         declined = isinstance(given, str) and given == "none"
@@ -46,12 +46,9 @@ def clusters_of(
     within = ("",) * len(keys) if slope else groups
     nested = {c: _is_within(_codes([*map(str, x)]), _codes(groups)) for c, x in columns.items()}
     counts = {c: len({str(x) for x in own if not is_missing(x)}) for c, own in columns.items()}
-    shared = [
-        c
-        for c, values in columns.items()
-        if _gathers(values, within, pairs or keys) and (nested[c] or counts[c] > FEW_CLUSTERS)
-    ]
-    if shared:
+    shared = [c for c, values in columns.items() if _gathers(values, within, pairs or keys)]
+    likely = [c for c in shared if nested[c] or counts[c] > FEW_CLUSTERS]
+    if shared := likely if likely or slope else shared:
         example = max(shared, key=lambda c: (nested[c], counts[c]))
         raise InputError(
             f"Several {'pairs' if pairs else 'networks'} of one group have the same "
@@ -78,6 +75,14 @@ def _gathers(values: list[Any], groups: tuple[str, ...], units: Sequence[Any]) -
     numbers = numbers_in(labels)
     measured = numbers is not None and (numbers % 1).any() and 2 * joined < len(set(units))
     return joined > 0 and not measured and len(cells) > len(set(groups)) and len(labels) > 2
+
+
+def are_measurements(units: np.ndarray) -> bool:
+    """Numbers are labels of groups unless there are too many, or most belong to one unit.
+
+    ``units`` counts, for each different number, the units that have it.
+    """
+    return len(units) > _MOST_GROUPS or (len(units) > 2 and bool(np.mean(units == 1) > 0.5))
 
 
 def _codes(labels: Any) -> np.ndarray:
@@ -142,13 +147,12 @@ class Study:
         return study._with_slope(slope)
 
     def _with_slope(self, slope: bool | None) -> Study:
-        """Numbers are labels of groups unless there are too many, or most belong to one unit."""
+        """The same study, of a slope if that is asked for or the labels are measurements."""
         if slope is not None and not isinstance(slope, bool | np.bool_):
             raise InputError(f"slope must be True, False or None; got {described(slope)}.")
         numbers, count = numbers_in(self.levels), len(self.levels)
         if slope is None and numbers is not None:
-            alone = np.bincount(self.slots(np.ones(len(self.groups), bool))[2]) == 1
-            slope = count > _MOST_GROUPS or (count > 2 and alone.mean() > 0.5)
+            slope = are_measurements(np.bincount(self.slots(np.ones(len(self.groups), bool))[2]))
         if not slope:
             if not 2 <= count <= _MOST_GROUPS:
                 raise InputError(

@@ -48,7 +48,7 @@ class Curves:
     slopes: np.ndarray
     covariance: np.ndarray
     """Of the slopes, with the mean predictor in the intercept's place."""
-    df: float
+    df: np.ndarray
     family: Family = field(default_factory=Family)
 
     @property
@@ -97,7 +97,7 @@ class Curves:
             used = np.abs(contrast) > 0
             variance = contrast[used] @ self.covariance[np.ix_(used, used)] @ contrast[used]
             reach = (
-                quantile(level, self.df)
+                quantile(level, self.df[used].min())
                 * np.sqrt(np.maximum(variance, 0))
                 * np.array([[0], [-1], [1]])
             )

@@ -123,7 +123,7 @@ def regress_links(
         predictor,
         estimate,
         covariance,
-        errors.df.min(),
+        errors.df,
         model.family,
     )
     count = round(problem.count / model.cells.copies)

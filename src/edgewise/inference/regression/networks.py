@@ -108,7 +108,7 @@ def regress_networks(
         n_rows=len(y),
         methods=_methods(terms, found),
         noise_share=share,
-        curves=Curves(design, leaves, y, y - residuals, estimate, covariance, df.min()),
+        curves=Curves(design, leaves, y, y - residuals, estimate, covariance, df),
         _joint_tests={
             k: joint_test(k, len(design.terms[k]), x.outcome.p_value, x.method)
             for k, x in joint.items()

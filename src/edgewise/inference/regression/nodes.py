@@ -148,7 +148,7 @@ def regress_nodes(net: Network, formula: Formula, effort: str | None, level: flo
             "less its second-order term (Efron and Stein 1981), and intervals from Student's t."
         ),
         curves=Curves(
-            design, taken(leaves, shown), y[shown], predictor[shown], estimate, covariance, df.min()
+            design, taken(leaves, shown), y[shown], predictor[shown], estimate, covariance, df
         ),
     )
 
