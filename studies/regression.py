@@ -155,7 +155,7 @@ def flocks(rng, n=40, days=40, seen=(0.5, 0.9), liking=0.0, effect=0.0):
         chosen = np.argmax(taste + rng.gumbel(size=taste.shape), axis=1)
         groups.append((chosen == np.arange(8)[:, None]) & (rng.random(n) < chance))
     sex = np.where(male, "M", "F")
-    return ew.Network.from_sightings(np.vstack(groups) * 1, attributes={"sex": sex})
+    return ew.Network(ew.Network.from_sightings(np.vstack(groups) * 1), attributes={"sex": sex})
 
 
 def real_flocks(rng):
@@ -166,7 +166,7 @@ def real_flocks(rng):
     seen = seen & (male | (rng.random(seen.shape) < 0.5))
     kept = seen.any(axis=0)
     sex = np.where(male, "M", "F")[kept]
-    return ew.Network.from_sightings(seen[:, kept] * 1, attributes={"sex": sex})
+    return ew.Network(ew.Network.from_sightings(seen[:, kept] * 1), attributes={"sex": sex})
 
 
 FLOCK_SETTINGS = {

@@ -227,4 +227,4 @@ def _materialised(terms: Any, variables: Mapping[str, Any], rows: int) -> Any:
 def listed(names: Sequence[str], chosen: np.ndarray) -> str:
     """The first few of the chosen names."""
     places = np.flatnonzero(chosen)
-    return ", ".join(repr(names[k]) for k in places[:5]) + ", ..." * (len(places) > 5)
+    return ", ".join(repr(names[k]) for k in places[:5]) + " and more" * (len(places) > 5)

@@ -103,13 +103,16 @@ class Formula:
                 "A formula is text with two sides, such as 'link ~ same(sex)'; got "
                 f"{described(text)}."
             )
+        source = _Source(text)
         try:
-            parsed: Any = formulaic.Formula(text, _ordering="none")
+            parsed: Any = formulaic.Formula(source.code, _ordering="none")
             sides = [[list(term.factors) for term in side] for side in (parsed.lhs, parsed.rhs)]
         except Exception as error:
             why = "it needs one left side and one right side"
             if "|" in text:
                 why = "it takes no random effects: nodes have theirs, and networks take clusters"
+            elif "`.` operator" in str(error):
+                why = "name each term in place of the dot"
             elif not isinstance(error, AttributeError):
                 why = str(error).split("\n")[0].rstrip(".")
             raise InputError(f"Cannot read the formula {text!r}: {why}.") from error
@@ -119,14 +122,14 @@ class Formula:
             raise InputError("A regression always has an intercept. Leave out the 0 or the - 1.")
         terms, offsets = [], []
         for term in (x for x in sides[1] if [y.expr for y in x] != ["1"]):
-            factors = tuple(_factor(x, text) for x in term)
+            factors = tuple(_factor(x, source) for x in term)
             if factors[0].basis == "offset" and len(factors) == 1:
                 offsets.append(factors[0].variable)
             elif any(x.basis == "offset" for x in factors):
                 raise InputError("An offset is a term of its own, and takes no interaction.")
             else:
                 terms.append(factors)
-        response = _factor(sides[0][0][0], text)
+        response = _factor(sides[0][0][0], source)
         if response.basis != "@" or len(set(response.variable.names)) != 1:
             raise InputError(
                 "The left side of a formula is one name, or a function of it, such as link, "
@@ -160,13 +163,14 @@ class Formula:
                 )
 
 
-def _factor(factor: Any, text: str) -> Factor:
+def _factor(factor: Any, source: _Source) -> Factor:
     if factor.eval_method.value == "literal":
         raise InputError(f"{factor.expr} is no term. For arithmetic, write such as I(2 * x).")
     if factor.eval_method.value == "lookup":
-        return Factor(factor.expr, Expression(factor.expr, "_0", {"_0": Leaf(factor.expr)}))
-    source = _Source(factor.expr, text)
-    label, node = source.label(source.tree), source.tree
+        name = source.quoted.get(factor.expr, factor.expr)
+        return Factor(name, Expression(name, "_0", {"_0": Leaf(name)}))
+    node: Any = ast.parse(factor.expr.strip(), mode="eval").body
+    label = source.label(node)
     if not (name := _called(node)) or name not in (*_BASES, "offset") or not node.args:
         return Factor(label, source.expression(node))
     variable = source.expression(node.args[0])
@@ -185,27 +189,28 @@ def _called(node: Any) -> str:
 
 
 class _Source:
-    """One factor's syntax tree, in which plain names stand in for those in backticks."""
+    """A formula's text, and its ``code``, in which plain names stand in for those in backticks."""
 
-    def __init__(self, code: str, text: str) -> None:
+    def __init__(self, text: str) -> None:
         self.text, self.quoted = text, dict[str, str]()
-        self.tree: Any = ast.parse(_QUOTED.sub(self._unquoted, code).strip(), mode="eval").body
+        self.code = _QUOTED.sub(self._unquoted, text)
 
     def _unquoted(self, found: re.Match[str]) -> str:
         if found[1]:
             return found[1]
-        self.quoted[key := f"_quoted{len(self.quoted)}_"] = found[2]
+        same = (key for key, name in self.quoted.items() if name == found[2])
+        self.quoted[key := next(same, f"_quoted{len(self.quoted)}_")] = found[2]
         return key
 
     def label(self, node: ast.AST) -> str:
-        """A part of the tree, spaced as its user wrote it."""
+        """A syntax tree, spaced as its user wrote it."""
         code = re.sub(r"_quoted\d+_", lambda x: f"`{self.quoted[x[0]]}`", ast.unparse(node))
         letters = ("['\"]" if x in "'\"" else re.escape(x) for x in code if x != " ")
         written = re.search(r"\s*".join(letters), self.text)
         return written[0] if written else code
 
     def expression(self, node: Any, within: str = "") -> Expression:
-        """That part, with its leaves taken out."""
+        """A syntax tree, with its leaves taken out."""
         label, leaves = self.label(node), dict[str, Leaf]()
 
         def placeholder(leaf: Leaf) -> ast.AST:

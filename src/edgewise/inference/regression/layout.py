@@ -145,6 +145,8 @@ def _family(asked: str | None, formula: Formula, y: np.ndarray, notes: list[Note
             f"{formula.response.label} is {y[0]:g} for every pair that is known, so there is "
             "nothing to explain. A variable of the pairs needs a value where there is no link too."
         )
+    if not 1e-12 < np.abs(y).max() < 1e18:
+        raise InputError("The weights are too large or too small to fit. Change their unit.")
     counts = y.min() >= 0 and bool((y == np.rint(y)).all())
     suits = {"logit": counts and y.max() == 1, "negative_binomial": counts, "gaussian": True}
     suits["poisson"] = y.min() >= 0

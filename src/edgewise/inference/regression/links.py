@@ -32,9 +32,11 @@ _ADDITIVE = 1e-7
 """A column that keeps less of its variance than this, after the nodes' effects, is their trait."""
 _NEW = 1e-3
 """A mean is added to the second fit if the traits leave this share of its variance."""
-_MANY_NODES = 200
 _BOUNDLESS = 100.0
 """A standard error above this, for a step of one standard deviation, shows separation."""
+_HELD_BACK = 0.5
+"""So does a slope that one step without the prior would move this far."""
+_MANY_NODES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +92,7 @@ def regress_links(
     )
     mean_moves = errors.moves[0] + layout.means @ errors.moves[1:]
     mean = estimate[0] + layout.means @ estimate[1:]
+    notes = [*layout.notes, *_held_back(near, problem, layout)]
     del near
     if twice:
         first = errors.moves[0] @ errors.moves[0]
@@ -135,7 +138,7 @@ def regress_links(
         errors.moves,
         methods.tolist(),
         level=level,
-        notes=(*layout.notes, *_notes(layout, node_effects, absorbed, count, aic)),
+        notes=(*notes, *_notes(layout, node_effects, absorbed, count, aic)),
         n_rows=count,
         methods=_methods(model, formula, count, twice),
         family=model.family.name,
@@ -259,6 +262,17 @@ def _solved(problem: Problem, layout: Layout) -> tuple[Expansion, Point]:
             ) from None
         raise _separated(f"by {', '.join(names)}: some pairs are predicted without error") from None
     return near, best
+
+
+def _held_back(near: Expansion, problem: Problem, layout: Layout) -> list[Note]:
+    """Several terms may separate the pairs together. Only the prior then stops their slopes."""
+    q = len(near.model.cells.x)
+    pulled = np.abs(near.inverse @ (near.model.ridge * near.at.slopes))[:q] > _HELD_BACK
+    if coded(layout.notes, "separation") or not pulled.any():
+        return []
+    text = "Separation, or nearly, by {term}: the sizes of these effects rest much on the prior."
+    names = (layout.design.names[k] for k in problem.columns[:q][pulled])
+    return [Note("separation", text, term=", ".join(names))]
 
 
 def _separated(how: str) -> InputError:

@@ -118,7 +118,7 @@ class Sources:
         if name in self.others or name in self.listed:
             return
         if name == RECIPROCAL and net.kind != "directed":
-            raise InputError(f"reciprocal is the link back, and a {net.kind} network has none.")
+            raise InputError(f"reciprocal needs a directed network, and this is {net.kind}.")
         if name in net.attributes:
             ends = "both({0})" if net.kind == "undirected" else "row({0}), column({0})"
             raise InputError(
