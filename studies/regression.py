@@ -2,7 +2,7 @@
 
 python studies/regression.py [PART ...] [--runs N]
 
-The parts are: coverage, placebos, power, nodes, networks, mantel, nulls.
+The parts are: coverage, placebos, power, nodes, indices, networks, mantel, nulls.
 """
 
 import argparse
@@ -257,6 +257,17 @@ def nodes(runs, rng):
         yield name, percent(ours[:runs]), plain[:runs].mean(), ours[runs:].mean() if effect else ""
 
 
+def indices(runs, rng):
+    """A placebo trait of the nodes of real networks."""
+    nets = real_networks()
+    cases = [("karate", x) for x in ("degree", "betweenness", "eigenvector", "local_clustering")]
+    for name, index in [*cases, ("sheep", "out_strength"), ("Safariland", "d_prime")]:
+        fits = (
+            ew.regress(with_placebo(*nets[name], rng)[0], f"{index} ~ x") for _ in range(runs // 2)
+        )
+        yield name, index, percent([x["x"].p_value < 0.05 for x in fits])
+
+
 def networks(runs, rng):
     """Placebos on the densities of the real gradient's sites, alone and in simulated clusters."""
     nets = list(ew.read_many(DATA / "gradient/bumblebee_records.csv.gz", by="site").values())[:24]
@@ -335,6 +346,7 @@ PARTS = {
     placebos: ["Real network", "Normal trait, % significant", "Rare category"],
     power: ["Simulated", "Node's trait", "MRQAP", "Pair's trait", "MRQAP"],
     nodes: ["Simulated", "False alarms, %", "Least squares", "Power"],
+    indices: ["Real network", "Index", "False alarms, %"],
     networks: ["Design", "Terms", "False alarms, %"],
     mantel: ["Sites", "Trait", "Significant, %"],
     nulls: ["Simulated", "Statistics", "Rejected, %", "With modules"],

@@ -29,6 +29,10 @@ REAL_FILES = {
     "mice.npz": "connectomes/mice.npz",
     "participants.csv": "connectomes/participants.csv",
     "email-Eu-core.txt": "graphs/email-Eu-core.txt",
+    "tinoco_pairs.csv": "traits/tinoco_pairs.csv",
+    "lazega_pairs.csv": "traits/lazega_pairs.csv",
+    "lazega_nodes.csv": "traits/lazega_nodes.csv",
+    "bumblebee_records.csv.gz": "gradient/bumblebee_records.csv.gz",
     "pollination_records.csv.gz": "surveys/pollination_records.csv.gz",
 }
 
@@ -89,6 +93,8 @@ def copy_real_files(page, request):
     for name, path in REAL_FILES.items():
         if any(name in code for _, code in blocks(page)):
             shutil.copy(request.getfixturevalue("data") / path, name)
+            if path.startswith("gradient/"):  # the how-to pages have another table of this name
+                shutil.copy(request.getfixturevalue("data") / "gradient/sites.csv", "sites.csv")
 
 
 def run(line, capsys, monkeypatch):

@@ -15,14 +15,16 @@ def society(rng, n=60, within=0.3, between=0.3):
     return ew.Network(y | y.T, "undirected", attributes={"male": male})
 
 
-def flocks(rng, liking=0.0, n=60, days=150):
-    """The sexes are alike, but males are seen twice as often."""
-    male, groups = np.arange(n) % 2 == 0, []
-    chance = np.where(male, 0.9, 0.45) * rng.uniform(0.4, 1, n)
+def flocks(rng, liking=0.0, n=60, days=100, index="simple_ratio"):
+    """The sexes are alike, but males are seen twice as often. Some birds are there more often."""
+    male, present, groups = np.arange(n) % 2 == 0, rng.uniform(0.1, 1, n), []
     for _ in range(days):
         taste = liking * np.outer(2 * male - 1, np.arange(8) % 2) + rng.gumbel(size=(n, 8))
-        groups.append((taste.argmax(axis=1) == np.arange(8)[:, None]) & (rng.random(n) < chance))
-    return ew.Network(ew.Network.from_sightings(np.vstack(groups) * 1), attributes={"male": male})
+        chosen = np.where(present > 0.5, taste[:, :2].argmax(axis=1), taste.argmax(axis=1))
+        seen = rng.random(n) < present * np.where(male, 1, 0.5)
+        groups.append((chosen == np.arange(8)[:, None]) & seen)
+    net = ew.Network.from_sightings(np.vstack(groups) * 1, index)
+    return ew.Network(net, attributes={"male": male})
 
 
 def test_the_line_through_the_nodes_is_least_squares():
@@ -44,24 +46,47 @@ def test_shared_links_count_once_and_equal_groups_stay_equal(within, between, mo
         return np.mean([ew.regress(x, "degree ~ male")[1].std_error for x in nets]) / exact
 
     assert error() == pytest.approx(1, abs=0.17)
-    for name, off in (("without_pairs", lambda x, _: x), ("_strata", lambda x, y, z: 0 * y)):
+    for name, off in (("without_pairs", lambda x, _: x), ("_strata", lambda x, _: 0 * x)):
         with monkeypatch.context() as changed:
             changed.setattr(nodes, name, off)
             assert error() > 1.3
 
 
-def test_being_easier_to_see_is_no_effect_of_sex(monkeypatch):
-    nets = [flocks(np.random.default_rng(k), liking) for k, liking in enumerate([0, 3, 3, 3])]
+def test_being_easier_to_see_is_no_effect_of_sex():
+    nets = [flocks(np.random.default_rng(k), liking) for k, liking in enumerate([0, 0, 3])]
 
-    def scores(**options):
-        fits = [ew.regress(x, "strength ~ male", **options)["male"] for x in nets]
+    def scores(formula, **options):
+        fits = [ew.regress(x, formula, **options)["male"] for x in nets]
         return np.array([x.estimate / x.std_error for x in fits])
 
-    assert np.abs(scores()).max() < 3 and scores(effort="observed").min() > 4
-    monkeypatch.setattr(visibility, "_strength", lambda _, net: net.to_numpy().sum(axis=1))
-    assert scores()[1:].min() > 3  # visible partners
-    fit = ew.regress(nets[0], "strength ~ male + log(sightings)")
+    assert (
+        np.abs(scores("strength ~ male")).max()
+        < 3
+        < scores("strength ~ male", effort="observed").min()
+    )
+    fit = ew.regress(nets[0], formula := "strength ~ male + log(sightings)")
     assert fit["log(sightings)"].conf_low > 0 and coded(fit.notes, "sightings")
+    assert fit["male"].estimate == pytest.approx(ew.regress(nets[0], "strength ~ male")[1].estimate)
+    assert fit["male"].p_value > 0.05 > ew.regress(nets[0], formula, effort="observed")[1].p_value
+    with pytest.raises(ew.InputError, match="effort='observed'"):
+        ew.regress(nets[0], "eigenvector ~ male")
+
+
+@pytest.mark.parametrize("index", ["simple_ratio", "half_weight"])
+def test_thinning_in_expectation_is_thinning_at_random(index):
+    rng = np.random.default_rng(5)
+    net = flocks(rng, n=30, days=20, index=index)
+    x, table = np.column_stack([np.ones(30), net.attributes["male"]]), net.source.table
+    kept = visibility._shares_kept(x, visibility.sightings(net))
+    tables = [table * (rng.random(table.shape) < kept) for _ in range(400)]
+    drawn = np.array([net.source.matrix(x) for x in tables])
+    for outcome, expected in (("strength", drawn.sum(axis=2)), ("degree", (drawn > 0).sum(axis=2))):
+        found, still = visibility.Levelling(outcome, visibility.association_of(net), x)(
+            net, np.arange(30)
+        )
+        assert np.nan_to_num(found * still) == pytest.approx(
+            expected.mean(axis=0), rel=0.08, abs=0.05
+        )
 
 
 def webs(densities):

@@ -53,9 +53,15 @@ def test_the_plots_show_the_numbers(fit):
 
 
 def test_the_report_has_a_section_when_asked(fit, tmp_path, capsys):
-    common = (
-        ["report", "ties.csv", "--nodes=people.csv", "--kind=directed", "--max-seconds=0.1", "-o", "a.html"]
-    )
+    common = [
+        "report",
+        "ties.csv",
+        "--nodes=people.csv",
+        "--kind=directed",
+        "--max-seconds=0.1",
+        "-o",
+        "a.html",
+    ]
     assert main([*common, "--formula", "link ~ same(team) + row(team)"]) == 0
     page = (tmp_path / "a.html").read_text("utf-8")
     assert "“same(team)” multiplies the odds of a link by" in page and "[<b>]" not in page

@@ -8,13 +8,14 @@ nodes at once, and is taken off.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from edgewise.errors import InputError, check_choice
-from edgewise.inference.regression import visibility
 from edgewise.inference.regression.curves import Curves, centred_covariance, some_rows
 from edgewise.inference.regression.design import (
     Design,
@@ -28,7 +29,13 @@ from edgewise.inference.regression.design import (
 from edgewise.inference.regression.formula import Formula
 from edgewise.inference.regression.influence import without_pairs
 from edgewise.inference.regression.results import Regression, from_moves
-from edgewise.inference.regression.visibility import SIGHTINGS
+from edgewise.inference.regression.visibility import (
+    LEVELLED,
+    SIGHTINGS,
+    Levelling,
+    association_of,
+    check_alike,
+)
 from edgewise.intervals.limits import quietly
 from edgewise.network import Network
 from edgewise.notes import Note, option
@@ -48,108 +55,163 @@ _SPARE_NODES = 3
 
 @dataclass(frozen=True, eq=False)
 class _Line:
-    """Least squares of an index on fixed columns, for any part of the network."""
+    """Weighted least squares of an index on fixed columns, for any part of the network."""
 
     formula: Formula
-    values: Values
+    index: Callable[[Network, np.ndarray], tuple[np.ndarray, np.ndarray]]
+    """From a part to a value and a weight for each of its nodes."""
     rows: np.ndarray
     """For each node of the whole network, its row of ``basis``, or -1."""
     basis: np.ndarray
     """Orthonormal columns."""
     offset: np.ndarray
+    first: int
+    """So many leading columns are also fitted alone."""
+
+    def outcomes(self, net: Network, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The left side and the weight of each row, which is 0 if it has no value."""
+        (index, weights), rows = np.zeros((2, len(self.basis) + 1)), self.rows[nodes]
+        index[rows], weights[rows] = self.index(net, nodes)
+        y = self.formula.response({self.formula.outcome: index[:-1]})
+        return np.where(np.isfinite(y), y, 0), weights[:-1] * np.isfinite(y)
 
     def __call__(self, net: Network, nodes: np.ndarray) -> np.ndarray:
-        """The coefficients of the basis; NaN if the part's nodes do not determine them."""
-        index = self.values.near(net, nodes)[self.rows >= 0]
-        y = self.formula.response({self.formula.outcome: index}) - self.offset
-        kept = np.isfinite(y)
-        gram = np.eye(self.basis.shape[1]) - self.basis[~kept].T @ self.basis[~kept]
-        return np.linalg.solve(gram + 1e-12 * np.eye(len(gram)), y[kept] @ self.basis[kept])
+        """The coefficients of the whole basis, and then those of its first columns."""
+        (y, weights), k = self.outcomes(net, nodes), self.first
+        gram = self.basis.T * weights @ self.basis + 1e-12 * np.eye(self.basis.shape[1])
+        right = weights * (y - self.offset) @ self.basis
+        return np.append(np.linalg.solve(gram, right), np.linalg.solve(gram[:k, :k], right[:k]))
 
 
 def regress_nodes(net: Network, formula: Formula, effort: str | None, level: float) -> Regression:
     """The regression whose rows are the nodes of one network."""
     formula.refuse_ends("nodes")
-    allows = SIGHTINGS in net.attributes and effort != "observed"
-    if effort == "common" and not allows:
-        raise InputError(f"For nodes, {option('effort', effort)} needs their {SIGHTINGS}.")
-    levelled = visibility.levelled(net, formula.outcome) if allows else None
-    units, statistics = Nodes(net), Statistics.of(levelled or formula.outcome, net.kind)
+    units, statistics = Nodes(net), Statistics.of(formula.outcome, net.kind)
     if why := units.why_no_interval():
         raise InputError(f"A regression of nodes {why}.")
     calls = units.calls + _GROUPS * (1 + _PARTNERS)
     statistics.spend(lambda own: calls * own.seconds(net, near=True), "ask for another index")
     values, notes = Values(statistics, net), list[Note]()
-    if np.isnan(values.observed).all():
-        raise InputError(f"{formula.outcome} is undefined here: {values.reasons[0]}.")
-
-    def lacking(label: str, nodes: np.ndarray) -> None:
-        text = "Left out {count:# node} with no value of {name}: {names}. Their links still count."
-        notes.append(
-            Note(
-                "no_trait",
-                text,
-                count=int(nodes.sum()),
-                name=label,
-                names=listed(net.node_names, nodes),
-            )
-        )
-
-    leaves = {name: _attribute(net, name) for name in formula.leaves}
-    side = _one_side(net, leaves, notes)
-    kept = complete(leaves | {formula.outcome: values.observed}, side, lacking)
-    leaves, count = taken(leaves, kept), int(kept.sum())
-    if count <= _SPARE_NODES:
-        raise InputError("Too few nodes have a value of everything in the formula.")
-    y = finite(formula.response, {formula.outcome: values.observed[kept]}, "node")
-    if np.ptp(y) <= 1e-12 * np.abs(y).max():
-        raise InputError(f"{formula.response.label} is the same for all nodes.")
+    kept, leaves = _rows(values, formula, notes)
+    count, every = int(kept.sum()), np.arange(len(kept))
     design, x = Design.of(formula, leaves, count, "node")
-    size, offset = x.shape[1], np.zeros(count) + offset_of(formula, leaves, "node")
     design.check_columns(x, "node", _SPARE_NODES)
-    if allows:
-        x = np.hstack([x, visibility.columns(net, kept, design, x, partners=not levelled)])
-        notes.append(visibility.note())
-    basis, triangle = np.linalg.qr(x)
-    line, back = (
-        _Line(formula, values, np.where(kept, np.cumsum(kept) - 1, -1), basis, offset),
-        np.linalg.inv(triangle),
+    levelling, apart = _levelling(net, design, x, kept, effort, notes)
+    # The terms in sightings come last, and the others are fitted without them.
+    order, first = np.argsort(apart, kind="stable"), int(np.count_nonzero(~apart))
+    basis, triangle = np.linalg.qr(x[:, order])
+    inverse, size = np.linalg.inv(triangle), len(order)
+    back = np.zeros((size, size + first))
+    back[order[:first], size:], back[order[first:], :size] = (
+        inverse[:first, :first],
+        inverse[first:],
     )
-    back = np.vstack([x.mean(axis=0) @ back, back[:size]])  # the mean, then the coefficients
-    estimate, sides = (
-        back[1:] @ (basis.T @ (y - offset)),
-        _moves(units, line, _strata(net, kept, leaves)),
-    )
-    moves = back @ np.hstack(sides)
+    offset = np.zeros(count) + offset_of(formula, leaves, "node")
+    index = levelling or partial(_as_observed, values)
+    line = _Line(formula, index, np.where(kept, np.cumsum(kept) - 1, -1), basis, offset, first)
+
+    whole, sides = line(net, every), _moves(units, line, _strata(kept, leaves))
+    estimate, moves = back @ whole, np.hstack(sides)
     twice = ((back @ _second_order(units, line)) ** 2).sum(axis=1)
-    twice *= _IN_GROUPS if SIGHTINGS in net.attributes else 1
-    variance = without_pairs((moves**2).sum(axis=1), twice)[1:]
-    alone = np.abs(back[1:] @ basis[(basis**2).sum(axis=1) > 1 - 1e-8].T).sum(
-        axis=1
-    ) > 1e-8 * np.linalg.norm(back[1:], axis=1)
-    variance[alone] = np.nan
-    df = np.minimum(_freedom(back[1:] @ basis.T, x.shape[1]), moves.shape[1] - len(sides))
-    shown, predictor = some_rows(count), offset + basis @ (basis.T @ (y - offset))
-    covariance = centred_covariance(moves[1:], moves[0], variance)
-    allowed = ", allowing for how often each node and its partners were seen" * allows
+    variance = ((back @ moves) ** 2).sum(axis=1)
+    # A term that passes the whole shows an index that jumps when groups go. It is then no guide.
+    twice = np.minimum(twice, np.maximum(2 * variance - twice, 0))
+    variance = without_pairs(variance, twice * (_IN_GROUPS if SIGHTINGS in net.attributes else 1))
+    weights = back @ np.hstack([basis, basis[:, :first]]).T
+    lone = np.abs(weights[:, (basis**2).sum(axis=1) > 1 - 1e-8]).sum(axis=1)
+    variance[alone := lone > 1e-8 * np.linalg.norm(weights, axis=1)] = np.nan
+    df = np.minimum(_freedom(weights), moves.shape[1] - len(sides))
+    y, predictor, shown = (
+        line.outcomes(net, every)[0],
+        offset + basis @ whole[:size],
+        some_rows(count),
+    )
+    covariance = centred_covariance(back @ moves, basis.mean(axis=0) @ moves[:size], variance)
     return from_moves(
         design,
         estimate,
         variance,
         df,
-        moves[1:],
+        back @ moves,
         np.where(alone, "no interval: it rests on one node", "jackknife over nodes").tolist(),
         level=level,
         notes=(*notes, Note("question", f"The intervals{QUESTIONS['node']}", unit="node")),
         n_rows=count,
-        methods=(
-            f"We fitted {formula.text} to {count:,} nodes by least squares{allowed}. Standard "
-            "errors come from a jackknife over nodes that worked out the index again each time, "
-            "less its second-order term (Efron and Stein 1981), and intervals from Student's t."
-        ),
+        methods=_methods(formula, count, levelling is not None),
         curves=Curves(
             design, taken(leaves, shown), y[shown], predictor[shown], estimate, covariance, df
         ),
+    )
+
+
+def _as_observed(values: Values, net: Network, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    found = values.observed if net is values.net else values.near(net, nodes)[nodes]
+    return found, np.ones(len(nodes))
+
+
+def _rows(values: Values, formula: Formula, notes: list[Note]) -> tuple[np.ndarray, dict[str, Any]]:
+    """Which nodes have all that the formula names, and their attributes."""
+    net, outcome = values.net, formula.outcome
+    if np.isnan(values.observed).all():
+        raise InputError(f"{outcome} is undefined here: {values.reasons[0]}.")
+
+    def lacking(label: str, nodes: np.ndarray) -> None:
+        text = "Left out {count:# node} with no value of {name}: {names}. Their links still count."
+        names = listed(net.node_names, nodes)
+        notes.append(Note("no_trait", text, count=int(nodes.sum()), name=label, names=names))
+
+    leaves = {name: _attribute(net, name) for name in formula.leaves}
+    kept = complete(leaves | {outcome: values.observed}, _one_side(net, leaves, notes), lacking)
+    if kept.sum() <= _SPARE_NODES:
+        raise InputError("Too few nodes have a value of everything in the formula.")
+    y = finite(formula.response, {outcome: values.observed[kept]}, "node")
+    if np.ptp(y) <= 1e-12 * np.abs(y).max():
+        raise InputError(f"{formula.response.label} is the same for all nodes.")
+    return kept, taken(leaves, kept)
+
+
+def _levelling(
+    net: Network,
+    design: Design,
+    x: np.ndarray,
+    kept: np.ndarray,
+    effort: str | None,
+    notes: list[Note],
+) -> tuple[Levelling | None, np.ndarray]:
+    """The way to allow for sightings, if any; and which columns are then fitted apart."""
+    apart, outcome = np.zeros(x.shape[1], bool), design.formula.outcome
+    if effort == "observed" or (effort is None and SIGHTINGS not in net.attributes):
+        return None, apart
+    association = association_of(net) if SIGHTINGS in net.attributes else None
+    if effort == "common" and not (association and outcome in LEVELLED):
+        raise InputError(
+            f"For nodes, {option('effort', effort)} needs a network from sightings, and one of: "
+            f"{', '.join(LEVELLED)}."
+        )
+    for term, columns in zip(design.formula.terms, design.terms.values(), strict=True):
+        apart[columns] = any(SIGHTINGS in factor.variable.names for factor in term)
+    if apart[1:].all():
+        return None, apart & False
+    if not (association and outcome in LEVELLED):
+        check_alike(net, kept, x[:, ~apart], outcome)
+        return None, apart & False
+    kinds = np.full((len(kept), np.count_nonzero(~apart)), np.nan)
+    kinds[kept] = np.linalg.qr(x[:, ~apart])[0]
+    text = (
+        "Sightings were thinned until they no longer went with the terms, so being easier to see "
+        f"is no effect. {option('effort', 'observed')} takes them as they are."
+    )
+    text += " The other terms were fitted without those in sightings." * bool(apart.any())
+    notes.append(Note("sightings", text))
+    return Levelling(outcome, association, kinds), apart
+
+
+def _methods(formula: Formula, count: int, levelled: bool) -> str:
+    thinned = "Sightings were first thinned, in expectation, to one mean along the terms. "
+    return (
+        f"We fitted {formula.text} to {count:,} nodes by least squares. {thinned * levelled}"
+        "Standard errors come from a jackknife over nodes that worked out the index again each "
+        "time, less its second-order term (Efron and Stein 1981), and intervals from Student's t."
     )
 
 
@@ -180,7 +242,7 @@ def _one_side(net: Network, leaves: dict[str, Any], notes: list[Note]) -> np.nda
     return every
 
 
-def _strata(net: Network, kept: np.ndarray, leaves: dict[str, Any]) -> np.ndarray:
+def _strata(kept: np.ndarray, leaves: dict[str, Any]) -> np.ndarray:
     """The groups of an attribute that has equally many nodes in each, as a design would give."""
     found = np.zeros(len(kept), int)
     for values in leaves.values():
@@ -222,9 +284,7 @@ def _second_order(units: Nodes, line: _Line) -> np.ndarray:
     return (found - found.mean(axis=0)).T * (count - 2) / np.sqrt(2 * len(found))
 
 
-def _freedom(weights: np.ndarray, columns: int) -> np.ndarray:
+def _freedom(weights: np.ndarray) -> np.ndarray:
     """Satterthwaite degrees of freedom for each coefficient, from its weights on the nodes."""
-    squares = weights**2
-    return np.maximum(
-        squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1) * (1 - columns / weights.shape[1]), 1
-    )
+    squares, (size, count) = weights**2, weights.shape
+    return np.maximum(squares.sum(axis=1) ** 2 / (squares**2).sum(axis=1) * (1 - size / count), 1)

@@ -1,92 +1,121 @@
-"""Allow for some individuals being easier to see than others.
+"""Allow for some kinds of individual being easier to see than others.
 
-A node's own sightings enter as a cubic, after Franks and others (2021), "Calculating effect sizes
-in animal social network analysis". That is not enough where like links to like, since a visible
-group then has visible partners too.
+Sightings are thinned, in expectation, until their mean no longer goes with the terms. To adjust
+for them as a covariate would not do: of two that were seen equally often, the one that is harder to
+see was there more often, and so truly has more partners.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from edgewise.errors import InputError
-from edgewise.inference.regression.design import Design, as_variable
-from edgewise.measures.catalogue import NODE_INDICES, Index
+from edgewise.inference.regression.design import as_variable
 from edgewise.measures.links import link_list
 from edgewise.network import Network
-from edgewise.notes import Note, option
+from edgewise.notes import option
 
 SIGHTINGS = "sightings"
-_SUMS = ("strength", "total")
-_SPARE_NODES = 3
+LEVELLED = ("strength", "total", "degree")
+_PLAIN_RATIO, _PLAIN_P = 1.25, 0.05
+"""Sightings go plainly with the terms if they do so by this factor, and at this level."""
 
 
-def _seen(net: Network) -> np.ndarray:
+def sightings(net: Network) -> np.ndarray:
+    """How often each node was seen."""
     seen = as_variable(net.attributes[SIGHTINGS])
     if seen.dtype == object or not (seen >= 0).all():
         raise InputError(
             f"Some nodes have no count of {SIGHTINGS} to allow for. Give each one, or give "
             f"{option('effort', 'observed')}."
         )
-    return np.maximum(seen, 0.5)
+    return seen
 
 
-def levelled(net: Network, outcome: str) -> Index | None:
-    """A strength as if every partner had been seen equally often; None for another index."""
-    if outcome not in _SUMS or net.kind != "undirected" or net.is_whole:
+def _together(index: str, weights: np.ndarray, both: np.ndarray) -> np.ndarray:
+    """How often two were seen together, from their index and the sum of their sightings."""
+    return weights * both / (1 + weights if index == "simple_ratio" else 2)
+
+
+def association_of(net: Network) -> str | None:
+    """Which index of association the weights are, as shown by whole numbers behind them."""
+    (i, j, weights), seen = link_list(net), sightings(net)
+    if net.kind != "undirected" or net.is_binary or weights.min(initial=0) < 0:
         return None
-    return replace(
-        NODE_INDICES[outcome], function=partial(_strength, _seen(net).mean()), update=None
-    )
+    for index in ("simple_ratio", "half_weight"):
+        x = _together(index, weights, seen[i] + seen[j])
+        if np.allclose(x, np.rint(x), atol=0.05) and (x < np.minimum(seen[i], seen[j]) + 0.5).all():
+            return index
+    return None
 
 
-def _strength(usual: float, net: Network) -> np.ndarray:
-    """An index of association between two seen s and t times is in proportion to s t / (s + t)."""
-    (i, j, weights), seen = link_list(net), np.maximum(net.attributes[SIGHTINGS].astype(float), 0.5)
-    gains = usual * (seen[i] + seen[j]) / (seen[j] * (seen[i] + usual))
-    return np.bincount(i, weights * gains, len(seen))
+def check_alike(net: Network, kept: np.ndarray, x: np.ndarray, outcome: str) -> None:
+    """Where sightings cannot be brought level, refuse terms that they go with."""
+    logs = np.log(np.maximum(sightings(net)[kept], 0.5))
+    fitted, (count, size) = x @ np.linalg.lstsq(x, logs)[0], x.shape
+    if (ratio := np.exp(np.ptp(fitted))) < _PLAIN_RATIO:
+        return
+    statistic = fitted.var() / (size - 1) / max((logs - fitted).var() / (count - size), 1e-300)
+    if special.fdtrc(size - 1, count - size, statistic) <= _PLAIN_P:
+        raise InputError(
+            f"The nodes differ {ratio:.2g}-fold in their sightings along the terms, and {outcome} "
+            "moves with sightings. That can be allowed for only in the strength or the degree "
+            "of a network of associations. If all were equally easy to see, give "
+            f"{option('effort', 'observed')}."
+        )
 
 
-def columns(
-    net: Network, kept: np.ndarray, design: Design, x: np.ndarray, *, partners: bool
-) -> np.ndarray:
-    """Covariates to add: a cubic in log sightings and, if asked, the ``partners``' mean of that.
+@dataclass(frozen=True, eq=False)
+class Levelling:
+    """An index of nodes, had all kinds been as hard to see as the hardest."""
 
-    They are made orthogonal to the formula's own terms in sightings, which keep their meaning.
-    """
-    seen = np.log(_seen(net))
-    seen = (seen - seen.mean()) / (seen.std() or 1)
-    added = np.column_stack([seen, seen**2, seen**3])
-    if partners and net.kind != "bipartite":
-        weights = abs(net.to_scipy().astype(float))
-        totals = weights.sum(axis=1)
-        added = np.column_stack([added, weights @ seen / np.where(totals > 0, totals, 1)])
-    own = [0]
-    for term, places in zip(design.formula.terms, design.terms.values(), strict=True):
-        own += places * all({*factor.variable.names} == {SIGHTINGS} for factor in term)
-    found = x[:, :0]
-    for column in _off(x[:, own], added[kept]).T[: max(len(x) - x.shape[1] - _SPARE_NODES, 0)]:
-        if _off(np.hstack([x, found]), column).std() > 1e-6:
-            found = np.column_stack([found, column])
-        elif column.std() > 1e-6 and not found.size:
-            raise InputError(
-                "The terms account for the sightings exactly, so their effects cannot be told from "
-                f"being easier to see. To fit them anyway, give {option('effort', 'observed')}."
+    outcome: str
+    association: str
+    x: np.ndarray
+    """For each node of the whole network, the columns that say its kind; NaN if not known."""
+
+    def __call__(self, net: Network, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each node of a part: its index if it is still seen, and the chance of that."""
+        seen, (i, j, weights) = sightings(net), link_list(net)
+        kept = _shares_kept(self.x[nodes], seen)
+        still = 1 - (1 - kept) ** seen
+        x, both = (
+            np.rint(_together(self.association, weights, seen[i] + seen[j])),
+            kept[i] * kept[j],
+        )
+        if self.outcome == "degree":
+            weights = 1 - (1 - both) ** x
+        else:
+            # Given one sighting together, the others are about binomial: this is E 1 / (1 + B).
+            shared = np.maximum(x - 1, 0) * (self.association == "simple_ratio")
+            others, left = seen[i] + seen[j] - 2 - shared, (seen - 1) * kept
+            p = np.clip((left[i] + left[j] - shared * both) / np.maximum(others, 1), 1e-9, 1)
+            inverse = (1 - (1 - p) ** (others + 1)) / ((others + 1) * p)
+            weights = (
+                x
+                * both
+                * inverse
+                * (1 if self.association == "simple_ratio" else 2 / (1 + inverse))
             )
+        return np.bincount(i, weights, len(seen)) / np.where(still > 0, still, np.nan), still
+
+
+def _shares_kept(x: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The log-linear shares that leave the nodes that are still seen equally often seen."""
+    known = np.isfinite(x[:, 0]) & (seen > 0)
+    x, seen, logs = x[known], seen[known], np.zeros(known.sum())
+    for _ in range(100):
+        kept = np.exp(logs)
+        still, left = 1 - (1 - kept) ** seen, kept * seen
+        left *= still.sum() / left.sum()
+        gram = x.T * np.maximum(left, still) @ x
+        step = x @ np.linalg.solve(gram + 1e-9 * np.eye(len(gram)), (still - left) @ x)
+        logs = logs + step - (logs + step).max()
+        if np.ptp(step) < 1e-6:
+            break
+    found = np.full(len(known), np.exp(logs).mean())
+    found[known] = np.exp(logs)
     return found
-
-
-def _off(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return values - basis @ np.linalg.lstsq(basis, values)[0]
-
-
-def note() -> Note:
-    """What was done, for under the table."""
-    return Note(
-        "sightings",
-        "Allowed for how often each node and its partners were seen, so the terms compare nodes "
-        f"that were seen equally. {option('effort', 'observed')} does not.",
-    )
