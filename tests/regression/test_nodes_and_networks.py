@@ -15,7 +15,7 @@ def society(rng, n=60, within=0.3, between=0.3):
     return ew.Network(y | y.T, "undirected", attributes={"male": male})
 
 
-def flocks(rng, liking=0.0, n=60, days=100, index="simple_ratio"):
+def flocks(rng, liking=0.0, n=150, days=40, index="simple_ratio"):
     """The sexes are alike, but males are seen twice as often. Some birds are there more often."""
     male, present, groups = np.arange(n) % 2 == 0, rng.uniform(0.1, 1, n), []
     for _ in range(days):
