@@ -54,6 +54,14 @@ def monte_carlo_p(
     return np.where(np.isnan(observed) | (defined == 0), np.nan, p_values)[()]
 
 
+def is_borderline(p_value: float, draws: int) -> bool:
+    """Whether more draws could change the verdict: some draw was as extreme, yet not many.
+
+    Draws stop early otherwise, after Besag and Clifford (1991), "Sequential Monte Carlo p-values".
+    """
+    return 1.5 / (draws + 1) < p_value < 0.2
+
+
 def under_all(observed: ArrayLike, draws: Sequence[ArrayLike], alternative: str) -> np.ndarray:
     """The p-value of a finding that must hold, and in one direction, under several sets of draws.
 

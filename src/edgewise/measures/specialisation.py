@@ -14,8 +14,9 @@ from edgewise.measures.links import Side, Undefined, entropy, weighted_sides
 from edgewise.network import Network
 
 MOST_CELLS = 2**22
-"""A bound on the cells, or visits, that are placed one by one. Past it, bounds are continuous."""
+"""A bound on the cells that are placed one by one. Past it, bounds are continuous."""
 _NO_RANGE = 1e-10
+_SKIPPED_VISITS = 2000  # placing fewer one by one is quicker than starting afresh
 
 
 def h2(net: Network) -> float:
@@ -94,13 +95,19 @@ def _least_divergence(totals: np.ndarray, supply: np.ndarray) -> np.ndarray:
     """For each total, the least divergence from ``supply`` of so many whole visits.
 
     The cost of a partner's visits is convex, so the best way to place t visits is the t cheapest.
+    Each of n partners is sure of its share of t - n, so the work does not grow with the visits.
     """
-    most = int(min(totals.max(), MOST_CELLS))
-    room = (supply * (most + len(supply))).astype(np.int64) + 2
-    partner, before = _runs(room)
-    cost = np.sort(_one_more(before) - np.log(supply)[partner])[:most].cumsum()
-    least = cost[np.minimum(totals, most).astype(np.int64) - 1] / totals - np.log(totals)
-    return np.where(totals <= most, least, 0)
+    distinct, places = np.unique(totals, return_inverse=True)
+    gaps, found = np.diff(distinct) > max(4 * len(supply), _SKIPPED_VISITS), []
+    for run in np.split(distinct, np.flatnonzero(gaps) + 1):
+        sure = np.floor(supply * max(run[0] - len(supply), 0))
+        room = np.floor(supply * (run[-1] + len(supply))) + 2 - sure
+        partner, more = _runs(room.astype(np.int64))
+        costs = np.sort(_one_more(sure[partner] + more) - np.log(supply)[partner])
+        start = sure @ np.log(np.maximum(sure, 1) / supply)
+        cost = start + np.append(0, costs.cumsum())[(run - sure.sum()).astype(np.int64)]
+        found.append(cost / run - np.log(run))
+    return np.maximum(np.concatenate(found), 0)[places]
 
 
 def _least_entropy(rows: np.ndarray, columns: np.ndarray) -> float:

@@ -48,31 +48,32 @@ class Partition:
         in_both = (self._of_nodes @ (a[0] != 0) > 0) & (self._of_nodes @ (b[0] != 0) > 0)
         return in_both[self.ends[0]] & in_both[self.ends[1]]
 
-    @quietly
-    def __call__(
-        self, a: np.ndarray, b: np.ndarray, shared: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The terms, a row for each row of weights on the links; NaN where a web is empty.
+    def _amounts(self, weights: np.ndarray) -> np.ndarray:
+        return weights.T / weights.sum(axis=1) if self.weighted else 1.0 * (weights.T != 0)
 
-        ``shared`` fixes the links that the term of that name is about.
-        """
-        a, b = (x.T / x.sum(axis=1) if self.weighted else 1.0 * (x.T != 0) for x in (a, b))
+    @quietly
+    def rewiring(self, a: np.ndarray, b: np.ndarray, links: np.ndarray) -> np.ndarray:
+        """The term "shared", had these been the links among the shared nodes."""
+        a, b = self._amounts(a), self._amounts(b)
+        change = np.abs(a - b)
+        return links @ change / self._denominator((a + b).sum(axis=0), change.sum(axis=0))
+
+    @quietly
+    def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """The terms, a row for each row of weights on the links; NaN where a web is empty."""
+        a, b = self._amounts(a), self._amounts(b)
         x, y = self._of_nodes @ a, self._of_nodes @ b
         in_both, totals = (x > 0) & (y > 0), (a.sum(axis=0), b.sum(axis=0))
         if not self.weighted:
             x, y = np.sign(x), np.sign(y)
         change, (row, column) = np.abs(a - b), (in_both[end] for end in self.ends)
-        among = row & column if shared is None else shared[:, None]
-        whole, rewired, by_rows, by_columns = (
-            change.sum(axis=0),
-            *((change * links).sum(axis=0) for links in (among, column & ~row, row & ~column)),
-        )
-        by_species, nodes = whole - rewired, np.abs(x - y).sum(axis=0)
-        parts = whole, rewired, by_species, by_rows, by_columns, by_species - by_rows - by_columns
+        whole, rewired = change.sum(axis=0), (change * (row & column)).sum(axis=0)
+        parts, nodes = [whole, rewired, whole - rewired], np.abs(x - y).sum(axis=0)
+        for links in (column & ~row, row & ~column, ~(row | column)) if self.terms[4:] else ():
+            parts.append((change * links).sum(axis=0))
         species = nodes / self._denominator((x + y).sum(axis=0), nodes)
         found = np.array([species, *(np.array(parts) / self._denominator(np.add(*totals), whole))])
-        found = np.where(totals[0] * totals[1] > 0, found.round(14).clip(0, 1), np.nan)
-        return found[: len(self.terms)].T
+        return np.where(totals[0] * totals[1] > 0, found.round(14).clip(0, 1), np.nan).T
 
     def _denominator(self, total: np.ndarray, change: np.ndarray) -> np.ndarray:
         return total if self.distance == "sorensen" else (total + change) / 2

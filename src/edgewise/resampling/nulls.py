@@ -14,7 +14,7 @@ from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice
 from edgewise.fit.bedd import link_factors
 from edgewise.models.base import Model
-from edgewise.models.nulls.connectance import fitted_connectance, fixed_connectance
+from edgewise.models.nulls.connectance import FITTING_DRAWS, fitted_connectance, fixed_connectance
 from edgewise.models.nulls.expected import ExpectedWeights
 from edgewise.models.nulls.fixed_margins import (
     Sampler,
@@ -132,7 +132,7 @@ def null_of(null: Any, net: Network, values: Values) -> Null:
         words, way = "random networks with the same totals", partial(fixed_totals, plain)
         return Null("fixed totals", words, [way], totals_seconds(plain))
     if null == "connectance":
-        words, seconds = "random networks with the same connectance", 2e-4 + 5e-7 * net.n_links
+        words, seconds = "random networks with the same connectance", 2e-4 + 6e-7 * net.n_links
         return Null("fixed connectance", words, [lambda _: fixed_connectance(plain)], seconds, True)
     # BEDD is drawn given the totals. Fresh nodes would add a spread that the fit has taken out.
     if null == "bedd" and not plain.is_binary:  # given its totals, it has no parameter left
@@ -175,7 +175,7 @@ def prepared(
         return lambda _: Draws([evaluate(lambda x: values(stripped(x)), given)], [])
     nested = min(max(n, _NESTED_DRAWS[0]), _NESTED_DRAWS[1]) * null.calibrated
     calls, mend = n * len(null.ways) + 3 * nested, f"lower {option('n')}"
-    spend(calls * null.seconds, mend)
+    spend((calls + nested + FITTING_DRAWS * null.calibrated) * null.seconds, mend)
     samplers = [way(rng) for way in null.ways]
     example = samplers[0](generator(ANALYSIS_SEED))  # it may be far denser than the data
     values.statistics.spend(lambda own: calls * own.seconds(example), mend)

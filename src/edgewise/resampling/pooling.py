@@ -86,14 +86,14 @@ class Pool:
     def splits(self) -> list[Thinning]:
         """The ways in which the first network could have got its share of all the units."""
         if isinstance(self.units, Surveys):
-            return [self._exchanged]
+            return [partial(self._exchanged, _rounds(self.efforts))]
         share = self.efforts[0]
         return [partial(self.units.thinned, share), *self.units.rival_thinnings(share)]
 
-    def _exchanged(self, draws: int, rng: np.random.Generator) -> np.ndarray:
+    def _exchanged(self, rounds: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
         """Surveys change networks within rounds, which takes the season out of the comparison."""
         owners = np.repeat(range(len(self.efforts)), self.efforts)
-        rounds, kept = _rounds(self.efforts), np.empty((draws, len(owners)), bool)
+        kept = np.empty((draws, len(owners)), bool)
         order = np.argsort(rounds + rng.random(kept.shape), axis=1)
         np.put_along_axis(kept, order, owners[np.argsort(rounds, kind="stable")] == 0, axis=1)
         return self.units.records.weights * kept[:, self.units.records.surveys]

@@ -18,6 +18,7 @@ from edgewise.errors import InputError, check_draws, check_seconds
 from edgewise.fit.partition import Labelled
 from edgewise.inference.estimates import with_links
 from edgewise.inference.nulls import NullTest, null_test
+from edgewise.inference.p_values import is_borderline
 from edgewise.measures.modules import best_partition, find_modules, search_seconds
 from edgewise.network import Network
 from edgewise.notes import Note, on_command_line, option
@@ -27,7 +28,8 @@ from edgewise.resampling.nulls import check_null
 from edgewise.resampling.units import units_of
 from edgewise.results import Row, row, some
 
-_DRAWS_BY_LINKS = ((5_000, 999), (200_000, 99))
+_DRAWS_BY_LINKS = ((500, 999, 999), (1_500, 199, 999), (5_000, 99, 999), (200_000, 99, 99))
+"""Up to so many links, the draws; and how many if those leave the verdict open."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,6 +50,7 @@ class Modules(Labelled):
     modularity: float
     network: Network
     _options: dict[str, Any] = field(repr=False)
+    _most: int = 0
     _notes: tuple[Note, ...] = ()
     _test: NullTest | None = None
 
@@ -59,7 +62,15 @@ class Modules(Labelled):
         if not self._options["n"]:
             return Note("untested", f"{untested}; {{n}} sets the number of draws.", n=option("n"))
         try:
-            return null_test(statistic="modularity", alternative="greater", **self._options)
+            test: Any = partial(
+                null_test, statistic="modularity", alternative="greater", **self._options
+            )
+            found, first = test(), self._options["n"]
+            return (
+                test(n=self._most)
+                if self._most > first and is_borderline(found.p_value, first)
+                else found
+            )
         except InputError as why:
             return Note("untested", f"{untested}. {{why}}", why=str(why))
 
@@ -165,8 +176,9 @@ def modules(
     Parameters
     ----------
     null, n
-        As in `null_test`. By default there are 999 draws up to 5,000 links, 99 up to 200,000, and
-        none beyond; 0 makes no test.
+        As in `null_test`. By default there are 999 draws up to 500 links. Up to 5,000, 199 or
+        99 come first, and 999 only if those leave the verdict open. There are 99 up to 200,000
+        links, and none beyond; 0 makes no test.
     binary
         Use presence in place of the weights.
 
@@ -188,11 +200,12 @@ def modules(
     """
     given = with_links(Network(data, kind), None)
     net = Network(given, binary=True) if binary else given
+    most = 0
     if n is None:
-        n = next((draws for links, draws in _DRAWS_BY_LINKS if net.n_links <= links), 0)
+        n, most = next((x[1:] for x in _DRAWS_BY_LINKS if net.n_links <= x[0]), (0, 0))
     options = {"null": check_null(null, net.kind), "n": check_draws(n, 0), "rng": fixed_seed(rng)}
     options |= {"executor": executor, "max_seconds": check_seconds(max_seconds)}
     options |= {"data": given, "binary": binary}
     spend(search_seconds(net))
     labels, modularity = best_partition(net)
-    return Modules(labels, int(labels.max()) + 1, modularity, net, options)
+    return Modules(labels, int(labels.max()) + 1, modularity, net, options, most)

@@ -15,20 +15,20 @@ from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice, check_level
 from edgewise.inference.estimates import with_links
 from edgewise.inference.groups.labels import is_missing, numbers_in
-from edgewise.inference.p_values import monte_carlo_p
+from edgewise.inference.p_values import is_borderline, monte_carlo_p
 from edgewise.intervals.estimates import Estimates
 from edgewise.measures.links import check_weights
 from edgewise.measures.turnover import DISTANCES, Partition, hellinger
 from edgewise.network import Network
 from edgewise.notes import Note, option
-from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed, in_batches
+from edgewise.parallel import ANALYSIS_SEED, Seed, generator, in_batches
 from edgewise.resampling.effort import mean_of
 from edgewise.resampling.leaving_out import at_once, batch_size, table_of, with_question
 from edgewise.resampling.pooling import Pool
 from edgewise.resampling.units import Links, Nodes, Observations, Thinning, common_units
 from edgewise.results import Row
 
-_SPLITS, _TESTED_SPLITS = 199, 999
+_SPLITS, _MORE_SPLITS = 199, 800
 _SECONDS_A_CELL = 3e-8
 
 
@@ -167,7 +167,7 @@ def turnover(
     terms = Partition(*pool.links, weighted=weighted, distance=distance, sides=by_side)
     webs = [pool.by_link(x.records.weights, at) for at, x in enumerate(each)]
     units = each[0] if common else Nodes(pool.units.net)
-    spend(_SECONDS_A_CELL * len(pool.links[0]) * (2 * units.calls + 2 * _TESTED_SPLITS))
+    spend(_SECONDS_A_CELL * len(pool.links[0]) * (2 * units.calls + _SPLITS + _MORE_SPLITS))
     observed = terms(*webs)[0]
     if common:
         why = each[0].why_no_interval() or each[1].why_no_interval()
@@ -204,31 +204,38 @@ def _baseline(
     rng: Seed,
 ) -> tuple[dict[str, Any], list[Note]]:
     """What the pooled units give when they are dealt to the two webs afresh, by each way."""
-    units, shared, seed = pool.units, terms.among_shared(*webs), fixed_seed(rng)
+    units, shared, stream = pool.units, terms.among_shared(*webs), generator(rng)
 
     def seen(weights: np.ndarray, network: int = -1) -> np.ndarray:
         """In how many units each link was seen."""
         return pool.by_link(weights if units.name == "visit" else weights != 0, network)
 
     def dealt(way: Thinning, count: int, stream: np.random.Generator) -> np.ndarray:
+        """The terms, and last the distance that is tested."""
         first = way(count, stream)
-        a, b = pool.by_link(first), pool.by_link(units.records.weights - first)
+        second = units.records.weights - first
+        a, b = pool.by_link(first), pool.by_link(second)
         found = terms(a, b)
         # Rewiring is among the nodes that the real webs share, so only their links are dealt.
-        a, b = np.where(shared, a, webs[0]), np.where(shared, b, webs[1])
-        found[:, 2] = terms(a, b, shared)[:, 2]
-        return found
+        found[:, 2] = terms.rewiring(
+            np.where(shared, a, webs[0]), np.where(shared, b, webs[1]), shared
+        )
+        return np.column_stack([found, hellinger(seen(first), seen(second))])
 
     def apart(way: Thinning, count: int, stream: np.random.Generator) -> np.ndarray:
         return hellinger(seen(first := way(count, stream)), seen(units.records.weights - first))
 
-    def drawn(function: Any, count: int) -> list[np.ndarray]:
-        size, ways = batch_size(units), pool.splits()
-        return [np.concatenate(in_batches(partial(function, x), count, size, seed)) for x in ways]
+    def drawn(function: Any, way: Thinning, count: int) -> np.ndarray:
+        return np.concatenate(in_batches(partial(function, way), count, batch_size(units), stream))
 
     gap = hellinger(*(seen(x.records.weights, at) for at, x in enumerate(each)))[0]
-    p = [float(monte_carlo_p(gap, x, "greater")) for x in drawn(apart, _TESTED_SPLITS)]
-    draws = drawn(dealt, _SPLITS)
+    draws = [drawn(dealt, way, _SPLITS) for way in pool.splits()]
+    p = [float(monte_carlo_p(gap, x[:, -1], "greater")) for x in draws]
+    if is_borderline(max(p), _SPLITS):
+        at = int(np.argmax(p))
+        more = np.append(draws[at][:, -1], drawn(apart, pool.splits()[at], _MORE_SPLITS))
+        p[at] = float(monte_carlo_p(gap, more, "greater"))
+    draws = [x[:, :-1] for x in draws]
     means = np.array(list(map(mean_of, draws)))
     highs = [np.quantile(np.nan_to_num(x, nan=1), level, axis=0) for x in draws]
     found = {"p_value": max(p), "expected": means.max(axis=0), "expected_high": np.max(highs, 0)}

@@ -15,6 +15,7 @@ from edgewise.notes import option
 
 _MOST_TOTAL = 2**53
 _ROUNDS, _DRAWS_A_ROUND = 12, 20
+FITTING_DRAWS = _ROUNDS * _DRAWS_A_ROUND
 
 
 def fixed_connectance(net: Network, totals: list[np.ndarray] | None = None) -> Sampler:

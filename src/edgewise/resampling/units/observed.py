@@ -85,7 +85,8 @@ class Visits(Observations):
         weights = self.records.weights.astype(np.int64, copy=False)
         if self.effort > _MOST_DEALT:
             return rng.binomial(weights, effort / self.effort, (draws, len(weights)))
-        return rng.multivariate_hypergeometric(weights, effort, draws)
+        method: Any = "count" if self.effort < 10 * len(weights) else "marginals"
+        return rng.multivariate_hypergeometric(weights, effort, draws, method=method)
 
 
 class Links(Visits):
@@ -115,8 +116,11 @@ class Links(Visits):
         def draw(owners: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
             of_nodes, of_links = calibration.BURST_CONCENTRATIONS
             shares = np.full((draws, owners.max() + 1), effort / self.effort)
-            shares = _around(_around(shares, of_nodes, rng)[:, owners], of_links, rng)
-            return rng.binomial(self.records.weights, shares)
+            shares, weights = _around(shares, of_nodes, rng)[:, owners], self.records.weights
+            kept, several = (rng.random(shares.shape) < shares).astype(np.int64), weights > 1
+            shares = _around(shares[:, several], of_links, rng)
+            kept[:, several] = rng.binomial(weights[several], shares)
+            return kept
 
         ranks = (self.records.ranks[x] for x in self.records.ends)
         return [partial(draw, np.unique(x, return_inverse=True)[1]) for x in ranks]
