@@ -1,10 +1,11 @@
 """The level of compare_groups with covariates, the coverage of its bands, and the family-wise error
 of compare_links, on simulated data and on the mice with shuffled labels.
 
-Run: python studies/groups_level.py [covariates|bands|links|mice ...] [--replications N]
+Run: python studies/groups_level.py [covariates|bands|links|counts|mice ...] [--replications N]
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -112,6 +113,29 @@ def links(design, rng):
     return errors(nets + nets.transpose(0, 2, 1), **options)
 
 
+def counts(sizes, dispersions, mean, rng):
+    """False alarms among 435 links of equal means; and power if three have five times the mean."""
+    groups = np.repeat([0, 1], sizes)
+    shapes, means = (
+        1 / np.take(dispersions, groups)[:, None, None],
+        np.full((len(groups), 15, 29), mean),
+    )
+    draw = lambda: rng.poisson(means * rng.gamma(shapes, 1 / shapes, means.shape))  # noqa: E731
+    alike = errors(draw(), groups=groups, rng=rng)
+    means[groups == 1, 0, :3] *= 5
+    found = ew.compare_links(draw(), groups, n=199, rng=rng)
+    return [*alike, (found.p_adjusted[:3] <= 0.05).any()]
+
+
+COUNTS = {
+    "15 and 15, a mean of 0.5, alike": ((15, 15), (0.2, 0.2), 0.5),
+    "15 and 15, a mean of 4, alike": ((15, 15), (0.2, 0.2), 4.0),
+    "15 and 15, a mean of 0.5, one overdispersed": ((15, 15), (4, 0.2), 0.5),
+    "15 and 15, a mean of 4, one overdispersed": ((15, 15), (2, 0.2), 4.0),
+    "8 and 22, a mean of 4, the 8 overdispersed": ((8, 22), (2, 0.2), 4.0),
+}
+
+
 def mice():
     upper = np.load(MICE / "mice.npz")["streamlines"]
     nets = [ew.Network(x + x.T) for x in upper]
@@ -132,7 +156,9 @@ def each(trial, **more):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["covariates", "bands", "links", "mice"])
+    parser.add_argument(
+        "parts", nargs="*", default=["covariates", "bands", "links", "counts", "mice"]
+    )
     parser.add_argument("--replications", type=int, default=500)
     asked = parser.parse_args()
     family = ["Max-T", "Components"]
@@ -141,6 +167,11 @@ if __name__ == "__main__":
         ("bands", ["Simulated networks", "Band covers"], each(bands)),
         ("links", ["Simulated networks, no covariate", *family], each(links, age=False)),
         ("links", ["Simulated networks, with age", *family], each(links)),
+        (
+            "counts",
+            ["Simulated counts", *family, "Power"],
+            [(k, partial(counts, *x)) for k, x in COUNTS.items()],
+        ),
         ("mice", ["Mice", *family], mice() if MICE.is_dir() else []),
     ]:
         if part in asked.parts:

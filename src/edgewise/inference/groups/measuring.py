@@ -55,7 +55,8 @@ def measured(
         )
     if effort is None and efforts and efforts.unit == "visit":
         gap, p_value = trend(np.log(efforts.efforts))
-        if np.exp(gap) >= _PLAIN_RATIO and p_value <= _PLAIN_P:
+        of_visits = statistics.names == ["mean_weight"]  # then they are the question
+        if np.exp(gap) >= _PLAIN_RATIO and p_value <= _PLAIN_P and not of_visits:
             raise InputError(
                 f"The networks differ {np.exp(gap):.2g}-fold in their visits along the design, and "
                 "nearly every statistic moves with visits. Is that effort or biology? If they were "
