@@ -87,13 +87,17 @@ def seconds(model: LinearModel, outcomes: int, settings: Settings) -> float:
     return float(draws * outcomes * (1e-8 + 7e-11 * products))
 
 
-def spreads_differ(model: LinearModel, values: np.ndarray, settings: Settings) -> bool:
+def spreads_differ(
+    model: LinearModel, residuals: np.ndarray, values: np.ndarray, settings: Settings
+) -> bool:
     """Whether the groups differ in spread at the typical outcome, by a permutation test.
 
     Medians over the outcomes are not moved by the few that differ in their means. One median finds
     a group that is more spread out throughout, and another spreads that differ either way.
     """
-    y = model.averaging @ values[:, :: -(-values.shape[1] // _SPREAD_OUTCOMES)]
+    some = slice(None, None, -(-values.shape[1] // _SPREAD_OUTCOMES))
+    # The residuals of a pair are each other's opposites, and say nothing of either's spread.
+    y = residuals[:, some] if model.slots.single.all() else model.averaging @ values[:, some]
     y, groups = unit_length(y - y.mean(axis=0)), model.groups
     if model.study.numbers is not None:
         groups = groups > (groups.min() + groups.max()) / 2
