@@ -62,7 +62,10 @@ def computed(data, names, analysis):
 
 def held(names, analysis):
     """The columns that are as they were. The changelog says why the others moved."""
-    if analysis in ("blocks", "mixing"):  # they take the interval of a density
+    shared = analysis == "compare as observed" and names.startswith(
+        "site"
+    )  # species, left out together
+    if shared or analysis in ("blocks", "mixing"):  # those take the interval of a density
         return ["estimate"]
     if analysis in ("compare", "rarefy"):  # means over more subsamples
         return []

@@ -145,8 +145,14 @@ def check_seconds(max_seconds: float) -> float:
     return float(max_seconds)
 
 
+def whole(value: Any) -> Any:
+    """99.0 as 99, since R passes every number as a float; anything else as it is."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def check_count(what: str, value: object, least: int = 1) -> int:
     """Return ``value`` as an int if it is a whole number of at least ``least``."""
+    value = whole(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(
             f"{what} must be a whole number of at least {least}; got {described(value)}."

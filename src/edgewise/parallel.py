@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from edgewise.errors import InputError, check_draws, described
+from edgewise.errors import InputError, check_draws, described, whole
 from edgewise.progress import progress
 from edgewise.workers import Helpers, Job, in_worker, mark_worker, most_workers, one_blas_thread
 
@@ -36,7 +36,7 @@ _MOST_PIECES = 512
 def generator(rng: Seed) -> np.random.Generator:
     """The generator that an ``rng`` argument stands for."""
     try:
-        return np.random.default_rng(rng)
+        return np.random.default_rng(whole(rng))
     except (TypeError, ValueError) as error:
         raise InputError(
             f"rng must be a whole number of at least 0, a numpy Generator or None; "
@@ -47,7 +47,7 @@ def generator(rng: Seed) -> np.random.Generator:
 def fixed_seed(rng: Seed) -> int:
     """A whole number that stands for ``rng``, for work that starts from it several times."""
     drawn = int(generator(rng).integers(2**63))
-    return rng if isinstance(rng, int) else drawn
+    return seed if isinstance(seed := whole(rng), int) else drawn
 
 
 def streams(rng: Seed, count: int) -> list[np.random.Generator]:

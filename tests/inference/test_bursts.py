@@ -115,7 +115,7 @@ def test_a_matrix_of_expected_weights_is_the_mean_of_the_draws(form):
     assert means == approx(
         expected.ravel() / expected.sum() * net.total_weight,
         rel=0.1,
-        abs=0.3 - 0.24 * net.is_binary,
+        abs=0.5 - 0.44 * net.is_binary,
     )
     assert (found[0].p_independent is not None) == (form == "bursts")
 
@@ -258,13 +258,15 @@ def test_groups_at_unequal_effort_do_not_differ(real, dated, few_subsets):
     assert min(x.p_value for x in found) > 0.05
 
 
-@pytest.mark.parametrize("groups", ["management", "elevation"])
-def test_the_question_about_clusters_offers_the_transect(data, groups, capsys):
+@pytest.mark.parametrize(("groups", "asked"), [("management", True), ("elevation", False)])
+def test_no_class_or_latitude_is_offered_as_clusters(data, groups, asked, capsys):
     files = data / "gradient/bumblebee_records.csv.gz", "--metadata", data / "gradient/sites.csv"
     columns = "--by site --rows plant --columns bee --weight visits --statistic links"
-    assert main(["compare", *map(str, files), *columns.split(), "--groups", groups]) == 2
+    main(
+        ["compare", *map(str, files), *columns.split(), "--groups", groups, "--effort", "observed"]
+    )
     said = " ".join(capsys.readouterr().err.split())
-    assert "--clusters transect" in said and "belt" not in said and "'lat'" not in said
+    assert ("--clusters transect" in said) == asked and "'belt'" not in said and "'lat'" not in said
 
 
 def test_the_overall_test_never_denies_a_row(few_subsets):

@@ -72,7 +72,8 @@ def test_turnover_equals_betalinkr(webs, weighted, in_r):
     found = ew.turnover(webs, weighted=weighted)["Safariland - vazarr"]
     assert [x.estimate for x in found] == approx(in_r, abs=1e-7)
     assert all(0 <= x.conf_low < x.estimate < x.conf_high <= 1 for x in found)
-    assert found["whole"].estimate > found.expected_high[1] > found.expected[1] > 0
+    assert found.expected_high[1] > found.expected[1] > found.expected_independent[1] > 0
+    assert found.p_independent <= 0.05 < found.p_value and "needs dates" in repr(found)
 
 
 def test_two_samples_of_one_site_turn_over_as_expected():

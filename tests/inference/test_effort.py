@@ -154,12 +154,17 @@ def test_a_few_surveys_that_happen_to_agree_borrow_the_other_networks_variance()
     assert found.second.std_error == approx(np.sqrt(pooled)) and pooled > alone**2
 
 
+def in_bursts(bursts, rng):
+    """Each has a geometric number of visits, three on average."""
+    return bursts + rng.negative_binomial(np.maximum(bursts, 1), 1 / 3) * (bursts > 0)
+
+
 def test_bursts_do_not_make_the_better_sampled_web_look_richer():
     """Thinning single visits keeps a part of every burst, where less effort loses whole ones."""
     rng, rejected = np.random.default_rng(6), 0
     rates = np.outer(rng.lognormal(-1, 0.7, 20), rng.lognormal(-1, 0.7, 40))
     for _ in range(12):
-        a, b = (seen(5 * rng.poisson(rates * k)) for k in (0.5, 2))
+        a, b = (seen(in_bursts(rng.poisson(rates * k), rng)) for k in (0.5, 2))
         rejected += ew.compare(a, b, "links").p_value < 0.05
     assert rejected <= 2
 

@@ -17,6 +17,7 @@ from edgewise.cli import main
 
 STUDY = Path(__file__).parents[2] / "studies/sources.py"
 GROUPS = np.random.default_rng(0).random((24, 7)) < 0.4
+GROUPS[~GROUPS.any(axis=1), 0] = True
 SERIES = np.random.default_rng(0).normal(size=(120, 8))
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from edgewise.convert import Parts
-from edgewise.errors import Doubt, InputError, caution
+from edgewise.errors import Doubt, InputError, caution, whole
 from edgewise.io import formats
 from edgewise.io.formats import Choice, Content, Member, distinct
 from edgewise.io.metadata import join_metadata
@@ -100,7 +100,7 @@ def read_many(
     >>> nets["B"].total_weight, nets.metadata["B"]["soil"]
     (2, 'dry')
     """
-    chosen = _StudyOptions.from_keywords(options | {"by": None if by is None else str(by)})
+    chosen = _StudyOptions.from_keywords(options | {"by": None if by is None else str(whole(by))})
     described, found = side_table(metadata), Networks()
     paths = _files(source, found)
     on_disk = len(paths) > 1 and all(isinstance(path, str) and path != "-" for path in paths)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Self
 
-from edgewise.errors import InputError, Way, check_choice, described, named
+from edgewise.errors import InputError, Way, check_choice, described, named, whole
 
 KINDS = ("bipartite", "undirected", "directed")
 _CHOICES = {
@@ -78,9 +78,9 @@ class TableOptions:
         own = self.__dict__
         self._as_text("rows", "columns", "weight", "survey", "missing")
         for name in ("exclude", "keep"):
-            values = [own[name]] if isinstance(own[name], str | int) else own[name]
+            values = [own[name]] if isinstance(own[name], str | Real) else own[name]
             self._check(name, isinstance(values, Iterable | None), "a name or a list")
-            own[name] = () if values is None else tuple(str(item).strip() for item in values)
+            own[name] = () if values is None else tuple(str(whole(item)).strip() for item in values)
         for name in ("transpose", "binary", "drop_empty", "series"):
             flag = isinstance(own[name], Hashable) and own[name] in {True, False, None}
             self._check(name, flag, "True or False")
@@ -156,4 +156,4 @@ class TableOptions:
         for name in names:
             value = self.__dict__[name]
             self._check(name, isinstance(value, str | Real | None), "a name or a position")
-            self.__dict__[name] = None if value is None else str(value).strip()
+            self.__dict__[name] = None if value is None else str(whole(value)).strip()

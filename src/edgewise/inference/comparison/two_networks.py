@@ -119,7 +119,9 @@ def compare(
         statistics, left_out = Statistics.of(statistic, nets[0].kind, binary), []
     whole = partial(estimated, level=level, method=method, order=order, rng=seed)
     common = None if effort == "observed" else CommonEffort.of(nets, effort)
-    tables, plain, sharing, notes = _estimates(nets, statistics, over, common, whole, seed)
+    tables, plain, sharing, notes = _estimates(
+        nets, statistics, over, common, whole, seed, paired=method == "jackknife"
+    )
     if effort == "common" and not common and not all(x.is_binary and not x.n_surveys for x in nets):
         why = "Compared as observed: a common effort needs surveys or a table of counts in both."
         notes.append(Note("observed_effort", why))
@@ -183,6 +185,8 @@ def _estimates(
     common: CommonEffort | None,
     whole: Callable[..., Estimates],
     seed: int,
+    *,
+    paired: bool,
 ) -> tuple[list[Estimates], list[Estimates], dict[str, tuple[float, float]], list[Note]]:
     """Each network's table, over what both can answer for; and the same at equal visits.
 
@@ -203,7 +207,7 @@ def _estimates(
         if common:
             tables, used[own], plain = common.estimates(asked, own, wholes, seed)
         parts.append(tables + plain)
-        if shared := Shared.of([units_of(x, own) for x in samples]):
+        if paired and (shared := Shared.of([units_of(x, own) for x in samples])):
             covariances = (shared.by_engine if by_engine else shared.by_calls)(asked, wholes)
             terms, df = list(covariances), sum(shared.sizes) - 1 + calibration.SPARE_DF
             errors = (

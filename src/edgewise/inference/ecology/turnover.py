@@ -238,7 +238,7 @@ def _baseline(
     draws = [x[:, :-1] for x in draws]
     means = np.array(list(map(mean_of, draws)))
     highs = [np.quantile(np.nan_to_num(x, nan=1), level, axis=0) for x in draws]
-    found = {"p_value": max(p), "expected": means.max(axis=0), "expected_high": np.max(highs, 0)}
+    found = {"p_value": max(p), "expected": means.mean(axis=0), "expected_high": np.max(highs, 0)}
     said = "p_value tests that these are two samples of one community, which would give expected."
     if not p[1:]:
         said += " Both come from dealing all the {unit}s to the two webs afresh."

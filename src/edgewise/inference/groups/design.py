@@ -50,7 +50,7 @@ def clusters_of(
         example = max(shared, key=lambda c: (nested[c], counts[c]))
         raise InputError(
             f"Several {'pairs' if pairs else 'networks'} of one group have the same "
-            f"{' or '.join(map(repr, shared))}. If they are repeats of one site or subject, they "
+            f"{example!r}. If they are repeats of one site or subject, they "
             "are not independent, and p-values would be far too small: give "
             f"{option('clusters', example)}. If they are independent, give "
             f"{option('clusters', 'none')}, and a trait to adjust for, such as age, as "
