@@ -20,6 +20,8 @@ docs: .venv/with-core
 
 benchmarks: .venv/with-benchmark
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/scaling.py --commands
 
 studies: .venv/with-core
 	for study in studies/[a-z]*.py; do $(BIN)/python $$study || exit; done

@@ -67,7 +67,7 @@ def run_area(area, options):
 
 
 def main():
-    areas = sorted(path.stem for path in HERE.glob("*.py") if path.stem != "run")
+    areas = sorted(path.stem for path in HERE.glob("*.py") if path.stem not in ("run", "scaling"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("areas", nargs="*", default=areas, help=", ".join(areas))
     parser.add_argument("--match", default="", help="only the cases whose names match")

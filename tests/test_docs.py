@@ -2,7 +2,9 @@
 
 import inspect
 import io
+import os
 import re
+import sys
 import runpy
 import shlex
 import shutil
@@ -29,6 +31,9 @@ REAL_FILES = {
     "mice.npz": "connectomes/mice.npz",
     "participants.csv": "connectomes/participants.csv",
     "email-Eu-core.txt": "graphs/email-Eu-core.txt",
+    "flocks.csv": "sightings/flocks.csv",
+    "birds.csv": "sightings/birds.csv",
+    "resting_state.npz": "series/resting_state.npz",
     "pollination_records.csv.gz": "surveys/pollination_records.csv.gz",
 }
 
@@ -128,6 +133,18 @@ def follow(page, request, *, check_output):
 @pytest.mark.parametrize("page", [x for x in PAGES if blocks(x)], ids=named)
 def test_code_runs(page, request):
     follow(page, request, check_output=True)
+
+
+def test_the_code_for_r_runs(tmp_path):
+    """Its own lines check that names go in, and that data frames come out."""
+    probe = ["Rscript", "-e", "library(reticulate)"]
+    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("R with reticulate is not here.")
+    code = re.findall(r"^```r\n(.*?)^```", (ROOT / "docs/how-to/r.md").read_text("utf-8"), re.M | re.S)
+    (tmp_path / "page.R").write_text("\n".join(code))
+    settings = os.environ | {"RETICULATE_PYTHON": sys.executable}
+    done = subprocess.run(["Rscript", "page.R"], cwd=tmp_path, env=settings, capture_output=True)
+    assert len(code) == 3 and done.returncode == 0, done.stderr.decode()
 
 
 @cache
