@@ -4,11 +4,11 @@ import inspect
 import io
 import os
 import re
-import sys
 import runpy
 import shlex
 import shutil
 import subprocess
+import sys
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -140,7 +140,9 @@ def test_the_code_for_r_runs(tmp_path):
     probe = ["Rscript", "-e", "library(reticulate)"]
     if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("R with reticulate is not here.")
-    code = re.findall(r"^```r\n(.*?)^```", (ROOT / "docs/how-to/r.md").read_text("utf-8"), re.M | re.S)
+    code = re.findall(
+        r"^```r\n(.*?)^```", (ROOT / "docs/how-to/r.md").read_text("utf-8"), re.M | re.S
+    )
     (tmp_path / "page.R").write_text("\n".join(code))
     settings = os.environ | {"RETICULATE_PYTHON": sys.executable}
     done = subprocess.run(["Rscript", "page.R"], cwd=tmp_path, env=settings, capture_output=True)

@@ -275,3 +275,26 @@ def test_the_overall_test_never_denies_a_row(few_subsets):
         a, b = (rng.random((20, 30)) < x for x in (0.3, 0.37))
         found = ew.compare(a, b, ["density", "butterfly", "closure"])
         assert found.p_value <= min(x.p_adjusted for x in found)
+
+
+def test_a_site_with_only_single_visits_is_a_table_of_counts_among_others(few_subsets):
+    nets = [*(DAYS[:5] * 2), np.sign(DAYS[5])]
+    found = ew.compare_groups(nets, list("aaabbb"), "links", effort="visits")
+    assert found.values[-1] == np.count_nonzero(DAYS[5]) > found.values[0]
+
+
+def test_the_number_of_rows_is_never_certain():
+    """Every plant was seen on most days, yet another season might miss one."""
+    days = np.ones((6, 4, 5), int)
+    days[1:, 0] = 0
+    found = ew.estimate(surveyed(days), "rows")
+    assert found.std_error == approx(np.hypot(5 / 6 * 4 / (23 / 6), 0.5))
+
+
+def test_turnover_takes_the_season_out():
+    """Species come and go with the season, and the second site has a few links more throughout."""
+    rng = np.random.default_rng(0)
+    season = np.kron(np.eye(12), np.ones((1, 10)))[:, None] * np.ones((1, 6, 1))
+    more = np.zeros((6, 120))
+    more[0, :3] = 1
+    assert ew.turnover(*(surveyed(rng.poisson(3 * season + x)) for x in (0, more))).p_value < 0.05

@@ -58,7 +58,8 @@ class Records:
         kept = np.flatnonzero(first < second if net.kind == "undirected" else first != second)
         order = kept[np.argsort(first[kept] * len(ranks) + second[kept], kind="stable")]
         days = surveys.survey[order] if surveys else np.zeros(len(order), np.int8)
-        weights = w[order].astype(np.int64 if has_counts(net) and (w % 1 == 0).all() else float)
+        counted = has_counts(net) or net.is_binary
+        weights = w[order].astype(np.int64 if counted and (w % 1 == 0).all() else float)
         return cls(net, i[order], j[order], weights, days, ranks)
 
     def __len__(self) -> int:

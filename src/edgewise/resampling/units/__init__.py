@@ -75,7 +75,13 @@ def common_units(nets: Sequence[Network], *, visits: bool = False) -> list[Obser
         return own if len({(type(x), x.name) for x in own}) == 1 and not visits else None
     by_survey = not visits and all(net.n_surveys for net in nets)
     counted = is_counts if visits else has_counts
-    if not by_survey and not all(has_effort(net) and counted(net) for net in nets):
+    tables = [has_effort(net) and counted(net) for net in nets]
+    if 2 * sum(tables) > len(nets):  # among those, a table of 0 and 1 is of single visits
+        tables = [
+            x or (net.kind == "bipartite" and net.is_binary)
+            for x, net in zip(tables, nets, strict=True)
+        ]
+    if not by_survey and not all(tables):
         return None
     found = [Visits(net) if visits else _observations(net, by_survey)(net) for net in nets]
     listed = [x.records.lists_unseen for x in found]
