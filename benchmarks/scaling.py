@@ -1,10 +1,10 @@
-"""The time of every analysis on a usual web, and with 10 and 100 times its nodes, visits or surveys.
+"""The time of every analysis on a usual web, and at 10 and 100 times its size.
 
 Run: python benchmarks/scaling.py [ANALYSIS ...] [--commands] [--limit SECONDS]
 
 The webs are simulated. The usual one has 15 x 30 nodes, 300 visits and 8 surveys. More nodes bring
-as many more visits. More visits come as a table of counts, with no surveys. Each call is timed once,
-and one that is forecast to pass the limit is "refused".
+as many more visits. More visits come as a table of counts, with no surveys. Each call is timed
+once, and one that is forecast to pass the limit is "refused".
 """
 
 import argparse

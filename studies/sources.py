@@ -102,13 +102,13 @@ def sightings(runs):
     yield "Sightings", *names
     for label, draw, count in (
         ("Birds dealt at random: rejected", simulated, runs),
-        ("The real flocks' birds dealt at random: rejected", dealt, runs // 4),
-        ("Two halves that flock twice as often: rejected", partial(simulated, liking=2), runs // 4),
+        ("The real flocks' birds dealt at random: rejected", dealt, runs),
+        ("Two halves that flock apart, 4 to 1: rejected", partial(simulated, liking=4), runs // 2),
     ):
         yield label, *percent(lambda x, draw=draw: rejected(draw(x), names, x), count)
     yield (
         "Those halves, 60 flocks: covered",
-        *covered(partial(simulated, liking=2, count=60), names, runs),
+        *covered(partial(simulated, liking=4, count=60), names, runs),
     )
 
 

@@ -191,6 +191,15 @@ def test_a_loss_of_ties_among_the_same_people_is_found(simulate, statistic):
     assert np.mean([ew.compare(*x, statistic).p_value < 0.05 for x in pairs]) >= 0.9
 
 
+def test_the_error_of_a_loss_is_that_of_the_lost_ties(simulate):
+    """A few people lose most of their ties, so the loss varies by person and not only by pair."""
+    rng = np.random.default_rng(0)
+    before, leaving = simulate.ties(np.full((60, 60), 0.4), rng), np.arange(60) < 3
+    lost = before & simulate.ties(0.3 * (leaving[:, None] | leaving), rng)
+    found, alone = ew.compare(before, before & ~lost, "density"), ew.estimate(lost, "density")
+    assert found.std_error == approx(alone.std_error, rel=0.1)
+
+
 def test_people_are_matched_by_name(simulate):
     a, b = simulate.two_times("A fifth of the ties lost", np.random.default_rng(0))
     order = np.random.default_rng(1).permutation(40)
