@@ -2,11 +2,13 @@
 
 import inspect
 import io
+import os
 import re
 import runpy
 import shlex
 import shutil
 import subprocess
+import sys
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -33,6 +35,9 @@ REAL_FILES = {
     "lazega_pairs.csv": "traits/lazega_pairs.csv",
     "lazega_nodes.csv": "traits/lazega_nodes.csv",
     "bumblebee_records.csv.gz": "gradient/bumblebee_records.csv.gz",
+    "flocks.csv": "sightings/flocks.csv",
+    "birds.csv": "sightings/birds.csv",
+    "resting_state.npz": "series/resting_state.npz",
     "pollination_records.csv.gz": "surveys/pollination_records.csv.gz",
 }
 
@@ -134,6 +139,20 @@ def follow(page, request, *, check_output):
 @pytest.mark.parametrize("page", [x for x in PAGES if blocks(x)], ids=named)
 def test_code_runs(page, request):
     follow(page, request, check_output=True)
+
+
+def test_the_code_for_r_runs(tmp_path):
+    """Its own lines check that names go in, and that data frames come out."""
+    probe = ["Rscript", "-e", "library(reticulate)"]
+    if not shutil.which("Rscript") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("R with reticulate is not here.")
+    code = re.findall(
+        r"^```r\n(.*?)^```", (ROOT / "docs/how-to/r.md").read_text("utf-8"), re.M | re.S
+    )
+    (tmp_path / "page.R").write_text("\n".join(code))
+    settings = os.environ | {"RETICULATE_PYTHON": sys.executable}
+    done = subprocess.run(["Rscript", "page.R"], cwd=tmp_path, env=settings, capture_output=True)
+    assert len(code) == 3 and done.returncode == 0, done.stderr.decode()
 
 
 @cache

@@ -17,6 +17,7 @@ from edgewise.cli import main
 
 STUDY = Path(__file__).parents[2] / "studies/sources.py"
 GROUPS = np.random.default_rng(0).random((24, 7)) < 0.4
+GROUPS[~GROUPS.any(axis=1), 0] = True
 SERIES = np.random.default_rng(0).normal(size=(120, 8))
 
 
@@ -188,6 +189,15 @@ def test_a_loss_of_ties_among_the_same_people_is_found(simulate, statistic):
     rng = np.random.default_rng(0)
     pairs = [simulate.two_times("A fifth of the ties lost", rng) for _ in range(10)]
     assert np.mean([ew.compare(*x, statistic).p_value < 0.05 for x in pairs]) >= 0.9
+
+
+def test_the_error_of_a_loss_is_that_of_the_lost_ties(simulate):
+    """A few people lose most of their ties, so the loss varies by person and not only by pair."""
+    rng = np.random.default_rng(0)
+    before, leaving = simulate.ties(np.full((60, 60), 0.4), rng), np.arange(60) < 3
+    lost = before & simulate.ties(0.3 * (leaving[:, None] | leaving), rng)
+    found, alone = ew.compare(before, before & ~lost, "density"), ew.estimate(lost, "density")
+    assert found.std_error == approx(alone.std_error, rel=0.1)
 
 
 def test_people_are_matched_by_name(simulate):
