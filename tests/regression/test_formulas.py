@@ -1,5 +1,7 @@
 """What a formula may say, where its values come from, and what is refused."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +70,32 @@ def test_an_unknown_pair_is_not_a_zero():
         fit = plain("z", y, pairs={"z": z}, kind="directed")
         assert fit.estimate == pytest.approx(expected) and fit.n_rows == known.sum()
         assert coded(fit.notes, "unknown_pairs")[0].fields["pairs"] == (OFF & ~known).sum()
+
+
+@pytest.mark.parametrize("form", ["absent", "NA in a list", "NA in a matrix", "transposed", "ids"])
+def test_a_file_keeps_its_further_columns_and_its_gaps(form, tmp_path):
+    rng, y, path, options = np.random.default_rng(1), Y * (Y > 0), tmp_path / "a.csv", {}
+    known, (i, j) = OFF & (rng.random(Y.shape) < 0.8), np.nonzero(OFF)
+    names = np.arange(1, N + 1) if form == "ids" else np.array(NAMES)
+    ends = {"source": names[i], "target": names[j]}
+    if form == "transposed":
+        ends, options = {"source": names[j], "target": names[i]}, {"transpose": True}
+    if form == "ids":
+        options = {"nodes": pd.DataFrame({"id": names, "name": NAMES})}
+    table = pd.DataFrame(ends | {"weight": np.where(known, y, np.nan)[i, j], "z": Z[i, j]})
+    table = table.assign(age=AGE[i]).sample(frac=1, random_state=0)
+    (table if "NA" in form else table.dropna()).to_csv(path, index=False, na_rep="NA")
+    pairs = table.drop(columns="weight") if form == "NA in a matrix" else None
+    if pairs is not None:
+        pd.DataFrame(np.where(known, y, np.nan), NAMES, NAMES).to_csv(path, na_rep="NA")
+    net = ew.read(path, kind="directed", missing="unknown" if "NA" in form else None, **options)
+    for terms, columns in (("z + row(age)", [Z, ROW]), ("1", [])):
+        x = np.column_stack([np.ones(known.sum()), *(x[known] for x in columns)])
+        fit = plain(terms, pickle.loads(pickle.dumps(net)), pairs=pairs)
+        assert fit.estimate == pytest.approx(np.linalg.lstsq(x, y[known])[0])
+    if "NA" not in form:
+        assert coded(fit.notes, "unlisted")[0].fields["absent"] == (OFF & ~known).sum()
+        assert plain("1", net, unlisted="zero").n_rows == OFF.sum()
 
 
 def test_a_trait_that_some_nodes_lack():

@@ -108,6 +108,7 @@ def read(
     missing
         "zero" reads NA and blank cells as no link. "drop" leaves out the nodes whose row or column
         of a matrix holds nothing else, such as people who did not answer. "drop+zero" does both.
+        "unknown" is as "zero", except that `regress` leaves those pairs out.
     layout
         "matrix", "edges", or "lists" for a node followed by its partners.
     header, separator, decimal, encoding, format

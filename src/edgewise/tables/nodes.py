@@ -44,14 +44,14 @@ def with_nodes(parts: Parts, table: Table, decimal: str | None) -> Parts:
     attributes = {title: _picked(np.asarray(x), before) for title, x in parts.attributes.items()}
     for k in order:
         if k != key and (table.heading(k) or table.columns[k].is_text):
-            attributes[table.title(k)] = _picked(_values(table, k, decimal), rows)
+            attributes[table.title(k)] = _picked(values_of(table, k, decimal), rows)
     matrix = sparse.csr_array(parts.matrix, copy=True)
     matrix.resize((len(names[0]), len(names[-1])))
     for k in order:
         named = table.heading(k).lower() in ("name", "label") and table.columns[k].is_text
         if named and k != key and len({*cells[k], ""}) > len(table) and rows.min(initial=0) >= 0:
             names = [[cells[k][row_of[name]] for name in side] for side in names]
-            attributes[table.title(key)] = _picked(_values(table, key, decimal), rows)
+            attributes[table.title(key)] = _picked(values_of(table, key, decimal), rows)
             text = "Named the nodes by its column {column!r}."
             notes.append(Note("nodes_named", text, column=table.title(k)))
             break
@@ -89,7 +89,8 @@ def _by_side(
     )
 
 
-def _values(table: Table, column: int, decimal: str | None) -> np.ndarray:
+def values_of(table: Table, column: int, decimal: str | None) -> np.ndarray:
+    """A column as numbers with NaN for its gaps, or else as text with None."""
     if not table.columns[column].is_text:
         (numbers,) = table.numbers([column], decimal)
         if not np.isinf(numbers).any():

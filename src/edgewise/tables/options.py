@@ -14,7 +14,7 @@ _CHOICES = {
     "symmetrise": ("mean", "sum", "max"),
     "sightings": ("simple_ratio", "half_weight"),
     "counts": ("bursts", "independent"),
-    "missing": ("zero", "drop", "drop+zero"),
+    "missing": ("zero", "drop", "drop+zero", "unknown"),
     "layout": ("matrix", "edges", "lists"),
     "decimal": (".", ","),
 }
@@ -63,7 +63,8 @@ class TableOptions:
     drop_empty: bool = False
     """Drop the nodes that have no link."""
     missing: str | None = None
-    """'zero' reads NA and blanks as no link; 'drop' leaves out nodes that have nothing else."""
+    """'zero' reads NA and blanks as no link; 'drop' leaves out nodes that have nothing else;
+    'unknown' is as 'zero', but regress leaves those pairs out."""
     decimal: str | None = None
     """The decimal mark: '.' or ','."""
 
@@ -137,8 +138,8 @@ class TableOptions:
         return "directed" if self.symmetrise else self.kind
 
     def missing_is(self, what: str) -> bool:
-        """Whether ``missing`` says "drop", or "zero"."""
-        return what in (self.missing or "")
+        """Whether ``missing`` says "drop", or "zero". An unknown weight is stored as 0 too."""
+        return what in (self.missing or "").replace("unknown", "zero")
 
     def refuse(self, why: str, *names: str) -> None:
         """An option that would have no effect is an error."""

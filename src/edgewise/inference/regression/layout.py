@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +29,8 @@ FEW_PAIRS = 250_000
 """Up to this many, pairs are fitted one by one even where classes would do."""
 _MOST_CLASS_PAIRS = 250_000
 _FEWEST_NODES = 3
+Unknown = Callable[[], np.ndarray] | None
+"""What marks the pairs whose weights are not known, if there are any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Layout:
 
 
 def layout_of(
-    net: Network, formula: Formula, pairs: Any, family: str | None, unknown: np.ndarray | None
+    net: Network, formula: Formula, pairs: Any, family: str | None, unknown: Unknown
 ) -> Layout:
     """Pair by pair or, for a large network under the Poisson family, by classes of nodes."""
     if min(net.shape) < _FEWEST_NODES + (net.kind != "bipartite"):
@@ -87,7 +90,7 @@ def layout_of(
     if net.kind != "bipartite":
         np.fill_diagonal(known, False)
     if unknown is not None:
-        weights[unknown] = np.nan
+        weights[unknown()] = np.nan
     matrices = {name: sources.matrix(name, weights) for name in bare}
     for name, values in {formula.outcome: weights, **matrices}.items():
         lacking = known & ~is_known(values.ravel()).reshape(net.shape)

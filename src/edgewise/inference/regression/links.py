@@ -17,7 +17,7 @@ from edgewise.inference.regression.design import independent
 from edgewise.inference.regression.families import Family, NegativeBinomial
 from edgewise.inference.regression.formula import Formula
 from edgewise.inference.regression.influence import errors_of
-from edgewise.inference.regression.layout import Layout, layout_of, without_constant_nodes
+from edgewise.inference.regression.layout import Layout, Unknown, layout_of, without_constant_nodes
 from edgewise.inference.regression.mixed import Diverged, Expansion, Model
 from edgewise.inference.regression.results import Regression, from_moves
 from edgewise.network import Network
@@ -66,7 +66,7 @@ def regress_links(
     family: str | None,
     node_effects: str,
     level: float,
-    unknown: np.ndarray | None,
+    unknown: Unknown,
 ) -> Regression:
     """The regression whose rows are the pairs of one network."""
     layout = layout_of(net, formula, pairs, family, unknown)

@@ -13,13 +13,14 @@ from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.regression.families import FAMILIES
 from edgewise.inference.regression.formula import Formula
 from edgewise.inference.regression.links import NODE_EFFECTS, regress_links
+from edgewise.inference.regression.lists import unknown_pairs
 from edgewise.inference.regression.metadata import with_metadata
 from edgewise.inference.regression.networks import regress_networks
 from edgewise.inference.regression.nodes import regress_nodes
 from edgewise.inference.regression.results import Regression
 from edgewise.measures.catalogue import INDICES, NODE_INDICES
 from edgewise.network import Network, as_network, holds_several
-from edgewise.notes import option
+from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
 from edgewise.ustats.named import named_statistics
 
@@ -81,7 +82,7 @@ def regress(
     unlisted
         For links: whether a pair that the network's list lacks is "zero" or "unknown". By default
         it is unknown if the list often spells out its zeros. A pair with no value of a variable
-        is always left out, and so is NaN in an array.
+        is always left out, and so is NaN in an array, or NA read with ``missing="unknown"``.
     metadata
         For networks: a data frame with a row for each, or a dict of columns or of records.
         By default it is that of `read_many`.
@@ -189,13 +190,12 @@ def _of_links(
     level: float,
     kind: str | None,
 ) -> Regression:
-    unknown = None
-    if (
-        isinstance(data, np.ndarray)
-        and data.ndim == 2
-        and (data.dtype.kind == "f" or np.ma.is_masked(data))
-    ):
-        gaps = np.ma.getmaskarray(data) | np.isnan(np.asarray(data, float))
-        data, unknown = (np.where(gaps, 0, np.asarray(data)), gaps) if gaps.any() else (data, None)
+    unknown, notes = None, list[Note]()
+    if isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "biuf":
+        gaps = np.ma.getmaskarray(data) | np.isnan(np.asarray(data))
+        if gaps.any():
+            data, unknown = np.where(gaps, 0, np.asarray(data)), gaps.copy
     net = Network(data, kind) if isinstance(data, np.ndarray) else as_network(data, kind)
-    return regress_links(net, Formula.of(formula), pairs, family, node_effects, level, unknown)
+    unknown = unknown_pairs(net, unlisted, notes) or unknown
+    found = regress_links(net, Formula.of(formula), pairs, family, node_effects, level, unknown)
+    return found.with_notes(notes)

@@ -27,6 +27,7 @@ from edgewise.tables.matrix.margins import find_margins, has_sums_on_both_edges
 from edgewise.tables.matrix.names import match_names, same_nodes
 from edgewise.tables.nodes import with_effort
 from edgewise.tables.options import TableOptions
+from edgewise.tables.pair_list import with_unknown
 from edgewise.tables.records.links import Links, from_links
 from edgewise.tables.surveys import offer_surveys, surveys_in
 from edgewise.tables.table import Column, Declaration, Names, Table, listed, shared_codes, sharing
@@ -224,7 +225,15 @@ def _to_parts(
         values = _fill_customary(values, own, options.kind, notes, named=bool(rows or columns))
         kind = "undirected" if MIRRORED in notes else kind
         values, gone = _unanswered(block, values, own, options)
-    values = narrowed(_without_gaps(block, values, options, notes))
+    gaps, values = np.isnan(values), narrowed(_without_gaps(block, values, options, notes))
+    if options.missing == "unknown":
+        alike = len(values) == values.shape[1] and kind != "bipartite"
+        names = (
+            columns if alike and (numbered or not rows) else rows,
+            columns or (rows if alike else []),
+        )
+        ends = (Column(x, y or None) for x, y in zip(np.nonzero(gaps), names, strict=True))
+        notes[:] = with_unknown(notes, *ends)
     sides = (rows or map(str, range(len(values))), columns or map(str, range(values.shape[1])))
     effort = [
         {title: dict(zip(names, x, strict=True)) for title, x in lines.items()}
@@ -247,9 +256,9 @@ def _to_parts(
     parts = with_effort(settle_kind(parts, kind), effort)
     if not gone.any():
         return parts
-    names = Names(compress(parts.names(0) + parts.names(1), gone))
+    lost = Names(compress(parts.names(0) + parts.names(1), gone))
     text = "Left out {nodes:# node} with only blanks or NA: {names}."
-    notes.append(caution("unanswered", text, nodes=len(names), names=names))
+    notes.append(caution("unanswered", text, nodes=len(lost), names=lost))
     return keep_nodes(parts, ~gone)
 
 
@@ -274,7 +283,7 @@ def _unanswered(
     rows, columns = ((gaps | own).all(axis) & gaps.any(axis) for axis in (1, 0))
     rows, columns = rows | own[:, columns].any(1), columns | own[rows].any(0)
     cleared = rows[:, None] | columns
-    if options.missing == "zero" or cleared.all() or not cleared.any():
+    if options.missing in ("zero", "unknown") or cleared.all() or not cleared.any():
         return values, np.zeros(0, bool)
     if options.missing_is("drop"):
         return np.where(cleared, 0, values), np.append(rows, columns[~own.any(0)])

@@ -33,7 +33,10 @@ def read_edges(table: Table, options: TableOptions, by: list[int], aside: list[i
         check_first_line(table, [end[0] for end in ends], links)
     table.declared = _with_kind_of_headings(table, ends, others)
     table.notes += _describe(table, ends, weight, others, options)
-    groups = networks_of(links, table, options, by, others, [k for k in others if k not in aside])
+    unused, gaps = [k for k in others if k not in aside], None
+    if options.missing == "unknown" and weight is not None:
+        gaps = np.isnan(table.numbers([weight], options.decimal)[0])
+    groups = networks_of(links, table, options, by, others, unused, gaps=gaps)
     return with_headings(groups, table, *ends)
 
 

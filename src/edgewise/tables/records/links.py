@@ -17,6 +17,7 @@ from edgewise.tables.groups import Group, split
 from edgewise.tables.kind import taken_as
 from edgewise.tables.nodes import with_effort
 from edgewise.tables.options import TableOptions
+from edgewise.tables.pair_list import with_list, with_unknown
 from edgewise.tables.surveys import offer_surveys, surveys_in
 from edgewise.tables.table import Column, Declaration, Names, Table, listed, shared_codes, sharing
 
@@ -52,11 +53,14 @@ def networks_of(
     others: list[int],
     unused: list[int],
     rows: np.ndarray | None = None,
+    *,
+    gaps: np.ndarray | None = None,
 ) -> list[Group]:
     """The network, or one for each value in the columns ``by``.
 
     The ``others`` may describe a network, and the ``unused`` may hold its surveys or its effort.
-    Where a row of the table holds several links, ``rows`` gives the row of each.
+    Where a row of the table holds several links, ``rows`` gives the row of each. ``gaps`` marks the
+    links whose weights are unknown.
     """
     declared, notes = table.declared, table.notes + offer_surveys(table, options, unused)
     kind = options.kind if declared.kind == "undirected" else options.kind_as_listed
@@ -67,7 +71,10 @@ def networks_of(
         own, lines = links.take(mine), mine if rows is None else rows[mine]
         said = list(notes)
         parts = from_links(own, kind, declared, surveys_in(table, lines, options, said))
-        parts.notes = said + parts.notes
+        ends = Column(own.sources, own.labels), Column(own.targets, own.labels)
+        parts.notes = with_list(said + parts.notes, ends, table, unused, lines, options.decimal)
+        if gaps is not None:
+            parts.notes = with_unknown(parts.notes, *(x.take(gaps[mine]) for x in ends))
         efforts = {table.heading(k): table.columns[k].take(lines).numbers() for k in effort}
         return _with_effort(parts, efforts, own)
 
