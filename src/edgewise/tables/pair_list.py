@@ -25,6 +25,13 @@ class PairList:
     further: Table | None = None
     decimal: str | None = None
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PairList) and self._cells() == other._cells()
+
+    def _cells(self) -> list[list[str]]:
+        further = self.further.columns if self.further else []
+        return [x.cells() for x in (self.sources, self.targets, *further)]
+
     def __repr__(self) -> str:
         """The same for all, so that the notes of a study's networks still merge."""
         return "<pairs>"

@@ -12,7 +12,7 @@ from edgewise.budget import TooCostly, budget, spend
 from edgewise.errors import InputError
 from edgewise.inference.groups.design import Study, clusters_of, independent_units
 from edgewise.inference.groups.labels import labels_of
-from edgewise.inference.groups.measuring import Measured, measured
+from edgewise.inference.groups.measuring import Measured, less_what_is_fixed, measured
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.regression.curves import Curves, centred_covariance
 from edgewise.inference.regression.design import Design, complete, finite, listed, offset_of, taken
@@ -51,6 +51,7 @@ def regress_networks(
         raise InputError("A regression of networks needs a term on its right side.")
     keys, notes = list(nets), list(nets.notes)
     statistics = Statistics.of(formula.outcome, nets[keys[0]].kind)
+    less_what_is_fixed(statistics, list(nets.values()))
     leaves = {name: variable(nets, name) for name in formula.leaves}
     partners = None if pairs is None else labels_of(pairs, "pairs", nets, keys)
     labels = _clusters(clusters, nets, leaves, partners), partners

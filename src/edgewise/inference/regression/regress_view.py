@@ -103,7 +103,7 @@ def _plots() -> dict[type, Plots]:
 
 def _of_network(section: Section, net: Any, report: Report) -> None:
     section.command += f" {option('formula', report.formula, command=True)}"
-    options = given(effort=report.effort, level=report.level)
+    options = given(effort=report.effort, clusters=report.clusters, level=report.level)
     _describe(section, report.run(ew.regress, net, report.formula, **options), report)
 
 
@@ -122,6 +122,8 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
         options |= design | {"metadata": study.metadata or None}
         _describe(section, report.run(ew.regress, study.nets, report.formula, **options), report)
         return
+    if study.groups is None:  # or they would serve the comparison of groups
+        options |= given(clusters=report.clusters, effort=report.effort)
     fits = report.run(ew.regress, study.nets, report.formula, **options)
     first = next(iter(fits.values()))
     for term in first.tests.terms:
