@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 
 import edgewise as ew
-from edgewise.inference.regression.draws_loops import walk
+from edgewise.inference.regression.links.draws_loops import walk
 
 
 def tables(start, known, most, symmetric):

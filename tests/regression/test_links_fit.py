@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse, special, stats
 
 import edgewise as ew
-from edgewise.inference.regression import influence, layout, links
 from edgewise.inference.regression.formula import Formula
+from edgewise.inference.regression.links import fit as links
+from edgewise.inference.regression.links import influence, layout
 from edgewise.network import KINDS
 
 
@@ -288,7 +289,7 @@ def test_large_equations_are_solved_alike(monkeypatch):
     net = simulated("directed", "negative_binomial", np.random.default_rng(10), n=20)
     formula = "weight ~ row(x) + absdiff(x)"
     expected = numbers(ew.regress(net, formula))
-    monkeypatch.setattr("edgewise.inference.regression.mixed._MOST_DIRECT", 0)
+    monkeypatch.setattr("edgewise.inference.regression.links.mixed._MOST_DIRECT", 0)
     assert numbers(ew.regress(net, formula)) == pytest.approx(expected, rel=1e-4)
 
 

@@ -27,7 +27,7 @@ from edgewise.inference.regression.design import (
     taken,
 )
 from edgewise.inference.regression.formula import Formula
-from edgewise.inference.regression.influence import without_pairs
+from edgewise.inference.regression.links.influence import without_pairs
 from edgewise.inference.regression.results import Regression, from_moves
 from edgewise.inference.regression.visibility import (
     LEVELLED,

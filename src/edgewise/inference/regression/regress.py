@@ -12,8 +12,8 @@ from edgewise.errors import InputError, check_choice, check_level
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.regression.families import FAMILIES
 from edgewise.inference.regression.formula import Formula
-from edgewise.inference.regression.links import NODE_EFFECTS, regress_links
-from edgewise.inference.regression.lists import unknown_pairs
+from edgewise.inference.regression.links.fit import NODE_EFFECTS, regress_links
+from edgewise.inference.regression.links.lists import unknown_pairs
 from edgewise.inference.regression.metadata import with_metadata
 from edgewise.inference.regression.networks import regress_networks
 from edgewise.inference.regression.nodes import regress_nodes

@@ -10,15 +10,20 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError
-from edgewise.inference.regression import draws, mixed
-from edgewise.inference.regression.cells import Classes, Pairs, Point, Sides, Sums
 from edgewise.inference.regression.curves import Curves, centred_covariance
 from edgewise.inference.regression.design import independent
 from edgewise.inference.regression.families import Family, NegativeBinomial
 from edgewise.inference.regression.formula import Formula
-from edgewise.inference.regression.influence import errors_of
-from edgewise.inference.regression.layout import Layout, Unknown, layout_of, without_constant_nodes
-from edgewise.inference.regression.mixed import Diverged, Expansion, Model
+from edgewise.inference.regression.links import draws, mixed
+from edgewise.inference.regression.links.cells import Classes, Pairs, Point, Sides, Sums
+from edgewise.inference.regression.links.influence import Errors, errors_of
+from edgewise.inference.regression.links.layout import (
+    Layout,
+    Unknown,
+    layout_of,
+    without_constant_nodes,
+)
+from edgewise.inference.regression.links.mixed import Diverged, Expansion, Model
 from edgewise.inference.regression.results import Regression, from_moves
 from edgewise.network import Network
 from edgewise.notes import Note, coded, option
@@ -84,31 +89,13 @@ def regress_links(
     back[0, 1:], back[1:] = -layout.means / layout.spreads, back[1:] / layout.spreads[:, None]
     back = back[:, columns] * problem.scale
     twice = model.is_shrunk and q > 0
-    estimate, errors = (
-        back @ best.slopes,
-        errors_of(
-            near, best, back, problem.paired & (not twice), np.arange(q * twice, len(columns))
-        ),
-    )
-    mean_moves = errors.moves[0] + layout.means @ errors.moves[1:]
-    mean = estimate[0] + layout.means @ estimate[1:]
+    wanted = np.arange(q * twice, len(columns))
+    errors = errors_of(near, best, back, problem.paired & (not twice), wanted)
+    estimate, mean_moves = back @ best.slopes, np.append(1, layout.means) @ errors.moves
     notes = [*layout.notes, *_held_back(near, problem, layout)]
-    del near
+    del near  # its arrays are as large as the network
     if twice:
-        first = errors.moves[0] @ errors.moves[0]
-        near, again = _solved(_with_means(problem, model, best), layout)
-        own, more = columns[:q], len(again.slopes) - len(columns)
-        rows = np.pad(back[own], ((0, 0), (0, more)))
-        estimate[own] = rows @ again.slopes
-        for whole, part in zip(
-            errors, errors_of(near, again, rows, problem.paired[own], np.arange(q)), strict=True
-        ):
-            whole[own] = part
-        estimate[0], errors.moves[0] = (
-            mean - layout.means @ estimate[1:],
-            mean_moves - layout.means @ errors.moves[1:],
-        )
-        errors.variance[0] += errors.moves[0] @ errors.moves[0] - first
+        _refit_pairs(_with_means(problem, model, best), layout, back, estimate, errors)
     absorbed = ~np.isin(range(size), columns)
     estimate[absorbed] = errors.variance[absorbed] = np.nan
     methods = np.where(
@@ -150,6 +137,26 @@ def regress_links(
             draws.Fitted(net, formula, pairs, layout, model, best, columns, problem.scale),
         ),
     )
+
+
+def _refit_pairs(
+    problem: Problem, layout: Layout, back: np.ndarray, estimate: np.ndarray, errors: Errors
+) -> None:
+    """Put the second fit's slopes of the pairs in place. The intercept keeps the mean predictor."""
+    (near, best), q = _solved(problem, layout), len(problem.model.cells.x)
+    own = problem.columns[:q]
+    rows = np.pad(back[own], ((0, 0), (0, len(best.slopes) - back.shape[1])))
+    slopes, found = (
+        rows @ best.slopes,
+        errors_of(near, best, rows, problem.paired[own], np.arange(q)),
+    )
+    means = layout.means[own - 1]
+    moves = errors.moves[0] + means @ (errors.moves[own] - found.moves)
+    estimate[0] += means @ (estimate[own] - slopes)
+    errors.variance[0] *= moves @ moves / max(errors.moves[0] @ errors.moves[0], 1e-300)
+    estimate[own], errors.moves[0] = slopes, moves
+    for whole, part in zip(errors, found, strict=True):
+        whole[own] = part
 
 
 def _problem(layout: Layout, node_effects: str) -> Problem:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgewise.inference.regression.cells import Pairs, Point
-from edgewise.inference.regression.mixed import Diverged, Expansion, converge, steadied
+from edgewise.inference.regression.links.cells import Pairs, Point
+from edgewise.inference.regression.links.mixed import Diverged, Expansion, converge, steadied
 from edgewise.intervals.limits import quantile
 from edgewise.parallel import spans
 

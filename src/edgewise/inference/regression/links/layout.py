@@ -12,12 +12,12 @@ from scipy import sparse
 
 from edgewise.budget import TooCostly, spend
 from edgewise.errors import InputError, check_choice
-from edgewise.inference.regression.cells import Cells, Classes, Pairs, Sides
 from edgewise.inference.regression.curves import some_rows
 from edgewise.inference.regression.design import Design, finite, is_known, listed, offset_of, taken
 from edgewise.inference.regression.families import FAMILIES, Family
 from edgewise.inference.regression.formula import Formula
-from edgewise.inference.regression.pairs import Ends, Sources
+from edgewise.inference.regression.links.cells import Cells, Classes, Pairs, Sides
+from edgewise.inference.regression.links.pairs import Ends, Sources
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network
 from edgewise.notes import Note, option

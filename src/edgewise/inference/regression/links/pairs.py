@@ -12,7 +12,7 @@ from scipy import sparse
 from edgewise.errors import InputError, check_choice, described
 from edgewise.inference.regression.design import as_variable, finite, is_known, listed, taken
 from edgewise.inference.regression.formula import Leaf
-from edgewise.inference.regression.lists import Listing, listings_of, places_of
+from edgewise.inference.regression.links.lists import Listing, listings_of, places_of
 from edgewise.network import Network, as_network
 from edgewise.notes import option
 from edgewise.tables.frames import is_frame

@@ -16,20 +16,23 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from edgewise.budget import spend
 from edgewise.errors import InputError
-from edgewise.inference.regression.cells import Classes, Pairs, Point
 from edgewise.inference.regression.formula import Formula
-from edgewise.inference.regression.layout import Layout
-from edgewise.inference.regression.mixed import Model
-from edgewise.inference.regression.pairs import RECIPROCAL, Sources
+from edgewise.inference.regression.links.cells import Classes, Pairs, Point
+from edgewise.inference.regression.links.layout import Layout
+from edgewise.inference.regression.links.mixed import Model
+from edgewise.inference.regression.links.pairs import RECIPROCAL, Sources
 from edgewise.measures.links import link_list
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network
 from edgewise.parallel import ANALYSIS_SEED, generator
 
 Draw = Callable[[np.random.Generator], Any]
-_SWEEPS = 40
-"""The steps between two draws, for each link."""
+_SWEEPS, _LEAST_SWEEPS, _ENOUGH_STEPS = 40, 10, 10**6
+"""The steps between two draws, for each link: fewer where that would pass so many in all."""
+_FEWEST_DRAWS = 99
+"""The sampler is not told how many are wanted, so it takes the time for these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +97,16 @@ def _given_totals(fitted: Fitted, net: Network, binary: bool) -> Draw:
 
     So they are exchangeable with the data, however slowly the chain mixes.
     """
-    from edgewise.inference.regression.draws_loops import walk
+    from edgewise.inference.regression.links.draws_loops import walk
 
     cells, (logits, mutual) = fitted.model.cells, _predictors(fitted)
     shape = 0.0 if binary else getattr(fitted.model.family, "shape", math.inf)
     if 0 < shape < math.inf:
         logits = -np.logaddexp(0, math.log(shape) - logits)
     start = stripped(net, binary=binary).to_numpy().astype(np.int64)
-    steps = _SWEEPS * np.count_nonzero(start[cells.known])
+    links = int(np.count_nonzero(start[cells.known]))
+    steps = min(_SWEEPS * links, max(_LEAST_SWEEPS * links, _ENOUGH_STEPS))
+    spend(_FEWEST_DRAWS * (2e-7 * steps + 2e-8 * start.size), "test against another null")
 
     def draw(rng: np.random.Generator) -> np.ndarray:
         walk(y := start.copy(), cells.known, logits, shape, mutual, cells.copies, steps, rng)

@@ -14,8 +14,8 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from edgewise.inference.regression.cells import Cells, Pairs, Partialled, Point, Sides, Sums
 from edgewise.inference.regression.families import Family, NegativeBinomial
+from edgewise.inference.regression.links.cells import Cells, Pairs, Partialled, Point, Sides, Sums
 
 _MOST_DIRECT = 300
 """Up to this many nodes on the smaller side, their equations are solved by factorisation."""

@@ -1,0 +1,1 @@
+"""The regression whose rows are the pairs of one network."""
