@@ -177,6 +177,11 @@ FLOCK_SETTINGS = {
 }
 
 
+def named(kind, shape, family, feature):
+    size = f"{shape[0]} x {shape[1]}" if kind == "bipartite" else f"{shape[0]}, {kind}"
+    return f"{size}, {family}, {feature}"
+
+
 def percent(x):
     return f"{100 * np.mean(x):.1f}"
 
@@ -194,10 +199,8 @@ def coverage(runs, rng):
         held = ((low <= 0) & (high >= 0)).mean(axis=0)
         width = (high - low).mean(axis=0) / (3.92 * np.sqrt((error**2).mean(axis=0)))
         every += zip(held, width, strict=True)
-        kind, (m, n), family, feature = setting
-        size = f"{m} x {n}" if kind == "bipartite" else f"{m}, {kind}"
         yield (
-            f"{size}, {family}, {feature}",
+            named(*setting),
             " ".join(map(percent, held)),
             " ".join(f"{x:.2f}" for x in width),
         )
@@ -236,7 +239,7 @@ def power(runs, rng):
             fit, theirs = ew.regress(net, formula), mrqap(net, rng)
             found.append([fit[1].p_value, theirs[0], fit["absdiff(x)"].p_value, theirs[-1]])
         every.append((np.array(found) <= 0.05).mean(axis=0))
-        yield " ".join(map(str, setting)), *every[-1]
+        yield named(*setting), *every[-1]
     yield "mean", *np.mean(every, axis=0)
 
 

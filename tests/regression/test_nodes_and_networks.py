@@ -72,6 +72,17 @@ def test_being_easier_to_see_is_no_effect_of_sex():
         ew.regress(nets[0], "eigenvector ~ male")
 
 
+def test_one_rare_bird_neither_sets_the_effort_nor_voids_a_joint_test():
+    table = np.random.default_rng(6).random((150, 20)) < 0.3
+    table[1:, 0], table[0, :3] = False, True
+    kinds = np.array(["rare", *"abc" * 6, "a"])
+    net = ew.Network(ew.Network.from_sightings(table * 1), attributes={"kind": kinds})
+    with pytest.raises(ew.InputError, match="seen so seldom"):
+        ew.regress(net, "strength ~ kind")
+    fit = ew.regress(net, "strength ~ kind", effort="observed")
+    assert np.isnan(fit["kind[rare]"].std_error) and 0.01 < fit["kind"].p_value <= 1
+
+
 @pytest.mark.parametrize("index", ["simple_ratio", "half_weight"])
 def test_thinning_in_expectation_is_thinning_at_random(index):
     rng = np.random.default_rng(5)

@@ -197,13 +197,14 @@ def _levelling(
         return None, apart & False
     kinds = np.full((len(kept), np.count_nonzero(~apart)), np.nan)
     kinds[kept] = np.linalg.qr(x[:, ~apart])[0]
+    levelling = Levelling(outcome, association, kinds)
     text = (
-        "Sightings were thinned until they no longer went with the terms, so being easier to see "
-        f"is no effect. {option('effort', 'observed')} takes them as they are."
+        "Sightings were thinned to {share:.0%}, where they no longer go with the terms, so being "
+        f"easier to see is no effect. {option('effort', 'observed')} takes them as they are."
     )
     text += " The other terms were fitted without those in sightings." * bool(apart.any())
-    notes.append(Note("sightings", text))
-    return Levelling(outcome, association, kinds), apart
+    notes.append(Note("sightings", text, share=levelling.share_kept(net)))
+    return levelling, apart
 
 
 def _methods(formula: Formula, count: int, levelled: bool) -> str:

@@ -159,10 +159,11 @@ def from_moves(
     errors, correlation = np.sqrt(variance), as_correlation(moves @ moves.T)
     scores, joint = estimate / errors, {}
     for term, own in design.terms.items():
-        if (count := len(own)) > 1:
-            used = [k for k in own if np.isfinite(estimate[k])]
-            p_value = _wald(scores[used], correlation[np.ix_(used, used)], df[own].min())
-            joint[term] = joint_test(term, count, p_value, "Wald")
+        if own[1:]:
+            used = [k for k in own if np.isfinite(scores[k])] or own
+            p_value = _wald(scores[used], correlation[np.ix_(used, used)], df[used].min())
+            way = "Wald" + f" on the {len(used)} with an interval" * (used != own)
+            joint[term] = joint_test(term, len(own), p_value, way)
     return Regression(
         design.names,
         Intervals(estimate, errors, errors, errors, df),

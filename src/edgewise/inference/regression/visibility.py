@@ -20,6 +20,7 @@ from edgewise.notes import option
 
 SIGHTINGS = "sightings"
 LEVELLED = ("strength", "total", "degree")
+_LEAST_KEPT = 0.1
 _PLAIN_RATIO, _PLAIN_P = 1.25, 0.05
 """Sightings go plainly with the terms if they do so by this factor, and at this level."""
 
@@ -76,6 +77,17 @@ class Levelling:
     association: str
     x: np.ndarray
     """For each node of the whole network, the columns that say its kind; NaN if not known."""
+
+    def share_kept(self, net: Network) -> float:
+        """That of all sightings. One kind that was hardly seen must not take the rest with it."""
+        seen = sightings(net)
+        if (share := _shares_kept(self.x, seen) @ seen / seen.sum()) < _LEAST_KEPT:
+            raise InputError(
+                f"Some kind of node was seen so seldom that only {share:.1%} of the sightings "
+                "would be left if all were as hard to see. Leave those nodes out, merge rare "
+                f"categories, or give {option('effort', 'observed')}."
+            )
+        return float(share)
 
     def __call__(self, net: Network, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each node of a part: its index if it is still seen, and the chance of that."""
