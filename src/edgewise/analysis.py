@@ -13,6 +13,7 @@ from types import MappingProxyType
 from typing import (
     TYPE_CHECKING,
     Any,
+    ClassVar,
     Concatenate,
     Generic,
     ParamSpec,
@@ -26,6 +27,7 @@ import numpy as np
 
 from edgewise.budget import MOST_SECONDS, TooCostly, budget, seconds_left, spend
 from edgewise.errors import InputError, check_key
+from edgewise.methods import Step, step, together
 from edgewise.network import Network, as_network, holds_several
 from edgewise.notes import Note
 from edgewise.parallel import chunked_map, fixed_seed
@@ -52,6 +54,7 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
     _failures: dict[str, str]
     metadata: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """What `read_many` knew of each network, such as its site. `to_frame` has it as columns."""
+    _apart: ClassVar[str] = "The analysis was made separately for {count:# network}."
 
     @property
     def results(self) -> Mapping[str, R]:
@@ -67,6 +70,10 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
     def notes(self) -> tuple[Note, ...]:
         """The networks' notes. One that several share comes once, with their names."""
         return shared_notes({name: x.remarks() for name, x in self._results.items()})
+
+    def steps(self) -> tuple[Step, ...]:
+        own = together({name: x.steps() for name, x in self._results.items()})
+        return (step(self._apart, code="data", count=len(self)), *own, *self._steps)
 
     def __getitem__(self, name: str) -> R:
         return self._results[check_key("network", name, self._results)]
@@ -99,6 +106,7 @@ class ByPair(ByNetwork[R]):
 
     pairs: Mapping[str, tuple[str, str]]
     """The two networks of each key."""
+    _apart = "The analysis was made separately for {count:# pair} of networks."
 
     def __getitem__(self, name: Any) -> R:
         return super().__getitem__(_pair_key(name) if isinstance(name, tuple) else name)
@@ -182,7 +190,7 @@ def analysis(function: Callable[Concatenate[Any, P], R]) -> Analysis[P, R]:
 
     def one(args: Any, data: Any, **options: Any) -> R:
         data, notes = with_reading_notes(data, options.get("kind"))
-        found = function(data, *args, **options)
+        found = function(data, *args, **options).with_steps(*made_from(data))
         return found.with_notes(notes) if notes else found
 
     @wraps(function)
@@ -205,7 +213,8 @@ def of_two(
         (a, first), (b, second) = (with_reading_notes(x, options.get("kind")) for x in pair)
         notes = [x.about("First network") for x in first]
         notes += [x.about("Second network") for x in second]
-        return function(a, b, *args, **options).with_notes(notes)
+        made = of_both(made_from(a), made_from(b))
+        return function(a, b, *args, **options).with_notes(notes).with_steps(*made)
 
     @wraps(function)
     def each(a: Any, b: Any = None, *args: Any, **options: Any) -> Any:
@@ -224,6 +233,30 @@ def of_two(
         return finish(ByPair(dict(found.results), failures, metadata, pairs=named), options)
 
     return with_workers(_declare(each, "b", "Any", returns="ByPair"))
+
+
+def made_from(data: Any) -> list[Step]:
+    """How a network was built, if that was from surveys, sightings or series."""
+    if not isinstance(data, Network):
+        return []
+    if (source := data.source) is None:
+        said = "The links were pooled from {count:# survey}."
+        return [step(said, code="data", count=int(data.n_surveys))] * bool(data.n_surveys)
+    said = "Links were Pearson's correlations between {nodes:,} series, over {rows:# time}"
+    fields: dict[str, Any] = {"rows": source.table.shape[0], "nodes": source.table.shape[1]}
+    if not source.is_series:
+        said = "Links were the {index} index ({CAIRNS}) of {nodes:# individual} in {rows:# group}"
+        fields["index"] = source.index.replace("_", "-")
+    if source.surveys is not None:
+        said += ", seen in {surveys:# survey}"
+        fields["surveys"] = int(source.surveys[-1]) + 1
+    said += ", and were then filtered to {links:# link}" * bool(source.steps)
+    return [step(said + ".", code="data", links=int(data.n_links), **fields)]
+
+
+def of_both(first: Iterable[Step], second: Iterable[Step]) -> tuple[Step, ...]:
+    """The steps of two networks."""
+    return together({"First network": first, "Second network": second})
 
 
 def with_reading_notes(data: Any, kind: str | None) -> tuple[Any, list[Note]]:

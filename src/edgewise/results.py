@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
 
 import numpy as np
 
 from edgewise.errors import check_key
+from edgewise.methods import Step, written
 from edgewise.notes import Note
 from edgewise.text import columns_of, filled_columns, printable, show, text_table
 
@@ -42,14 +43,18 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class Result(ABC):
     """Base of all results. Declare each as ``@dataclass(frozen=True, repr=False, eq=False)``."""
 
+    _steps: tuple[Step, ...] = field(default=(), kw_only=True)
+    _parts: ClassVar[tuple[str, ...]] = ()
+    """The fields that hold results of the same call, which share its steps."""
+
     def __post_init__(self) -> None:
-        assert is_dataclass(self)
-        for field in fields(self):
-            if isinstance(value := getattr(self, field.name), np.ndarray):
-                object.__setattr__(self, field.name, read_only(value))
+        for own in fields(self):
+            if isinstance(value := getattr(self, own.name), np.ndarray):
+                object.__setattr__(self, own.name, read_only(value))
 
     @abstractmethod
     def rows(self) -> list[Row]:
@@ -66,8 +71,27 @@ class Result(ABC):
 
     def with_notes(self, notes: Iterable[Note]) -> Self:
         """The same result, with these notes before its own."""
-        assert is_dataclass(self)
-        return replace(self, notes=tuple(dict.fromkeys((*notes, *self.notes))))
+        own: Any = self
+        return replace(own, notes=tuple(dict.fromkeys((*notes, *own.notes))))
+
+    @property
+    def methods(self) -> str:
+        """Sentences for a paper on what this call did, with the version and the references."""
+        return written(self.steps())
+
+    def steps(self) -> tuple[Step, ...]:
+        """What was done, as data. One row of a table has what concerns that row."""
+        term = getattr(self, "term", None)
+        return self._steps if term is None else tuple(x.among([term]) for x in self._steps)
+
+    def with_steps(self, *steps: Step) -> Self:
+        """The same result, with these steps after its own, and in place of any of their codes."""
+        codes = {x.code for x in steps if x.code}
+        kept = (x for x in self._steps if x.code not in codes)
+        parts: dict[str, Any] = {
+            name: tuple(x.with_steps(*steps) for x in getattr(self, name)) for name in self._parts
+        }
+        return replace(self, _steps=(*kept, *steps), **parts)
 
     def to_frame(self) -> pd.DataFrame:
         """The table as a pandas DataFrame."""
@@ -126,6 +150,9 @@ class Table(Result, Generic[Item]):
     def rows(self) -> list[Row]:
         return [row for item in self for row in item.rows()]
 
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(x.among(self) for x in self._steps)
+
     def __iter__(self) -> Iterator[Item]:
         return map(self._item, range(len(self)))
 
@@ -156,6 +183,7 @@ class Listed(Table[Item]):
 
     _items: Sequence[Item]
     notes: tuple[Note, ...] = ()
+    _parts = ("_items",)
 
     @property
     def terms(self) -> list[str]:

@@ -33,6 +33,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    """``a, b and c``."""
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def percent(level: float) -> str:
+    """A confidence level."""
+    return f"{100 * level:g}%"
+
+
 def columns_of(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """The keys of ``rows`` in order of first appearance."""
     return list(dict.fromkeys(key for row in rows for key in row))

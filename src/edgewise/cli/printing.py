@@ -72,6 +72,8 @@ def present(
     """Print a result, draw it, and return the exit code. Its rows and notes may be replaced."""
     output = output or PlottedOutput()
     rows = result.rows() if rows is None else rows
+    if output.json:
+        more.setdefault("methods", result.methods)
     print_rows(inputs, rows, output, notes=result.remarks() if notes is None else notes, **more)
     draw(result, output)
     return inputs.exit_code
@@ -80,7 +82,8 @@ def present(
 def save_rows(rows: Sequence[Mapping[str, Any]], path: str, overwrite: bool) -> None:
     """Write rows to a CSV file."""
     with whole_file(path, overwrite=overwrite) as file:
-        file.write(csv_text(rows).encode())
+        text = csv_text(rows)  # Excel needs the mark to read other letters; R trips over it
+        file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
     say(f"Wrote {path}.")
 
 

@@ -11,7 +11,9 @@ from edgewise.cli.inputs import Inputs, read_study, say
 from edgewise.cli.options import Output, PlottedOutput, Reading, cluster_at, given, names_in, refuse
 from edgewise.cli.printing import draw, print_rows
 from edgewise.cli.values import whole_numbers
+from edgewise.errors import check_choice
 from edgewise.io.output import HTML, check_suffix, check_target
+from edgewise.methods import written
 from edgewise.notes import option
 from edgewise.text import text_table
 
@@ -25,6 +27,7 @@ def report(
     *,
     page: Annotated[str, _PAGE],
     title: str | None = None,
+    network: str | None = None,
     groups: str | None = None,
     clusters: shared.Clusters = None,
     metadata: shared.Metadata = None,
@@ -50,12 +53,14 @@ def report(
         The HTML file to write.
     title
         The page's heading.
+    network
+        Which of several networks to report on, by name.
     groups
         The column, of the files or of --metadata, whose groups the page compares.
     k
         The number of groups of nodes, or such as 2x3 for rows and columns. By default it is chosen.
     effort
-        'common' (the default for two networks) or 'observed' (the default for --groups).
+        'common', 'visits' or 'observed', with the defaults of compare.
     max_seconds
         The time for the whole report, by forecasts for one core (default 10).
     """
@@ -75,7 +80,11 @@ def report(
     check_target(page, overwrite=printing.overwrite)
     check_suffix(page, HTML)
     inputs = read_study(files, reading, by, metadata)
-    settings |= {"title": title, "groups": groups, "clusters": clusters}
+    if network is not None:  # the others play no part, even if they were not read
+        inputs = Inputs(
+            {network: inputs.networks[check_choice("network", network, inputs.networks)]}
+        )
+    settings |= {"title": title, "network": network, "groups": groups, "clusters": clusters}
     settings |= {"command": command, "overwrite": printing.overwrite, "level": level, "rng": rng}
     with cluster_at(scheduler) as executor:
         write_report(inputs.networks, page, executor=executor, **settings)
@@ -134,7 +143,11 @@ def demo(
     if printing.csv or printing.json:
         rows = [{"network": first} | x for x in found.rows()]
         rows += [{"network": f"{first} - {second}"} | x for x in compared.rows()]
-        print_rows(inputs, rows, printing, notes=(*found.remarks(), *compared.remarks()))
+        notes, methods = (
+            (*found.remarks(), *compared.remarks()),
+            (*found.steps(), *compared.steps()),
+        )
+        print_rows(inputs, rows, printing, notes=notes, methods=written(methods))
     else:
         shown = ("term", "first", "second", "estimate", "conf_low", "conf_high", "p_adjusted")
         print(

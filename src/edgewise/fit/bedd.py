@@ -14,6 +14,7 @@ from edgewise.analysis import analysis, timed
 from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice, check_level
 from edgewise.intervals.estimates import Estimates
+from edgewise.methods import step
 from edgewise.models.bipartite.cells import FAMILIES
 from edgewise.models.bipartite.exchangeable import BEDD
 from edgewise.models.bipartite.profiles import Profile, step_profile
@@ -118,7 +119,12 @@ def fit_bedd(
     found = estimates.extended(
         BEDDFit, model=model, row_factors=factors[0], column_factors=factors[1]
     )
-    return found.with_notes(notes)
+    said = (
+        "The bipartite expected degree distribution model, with {family} cells, was fitted by its "
+        "moments ({LE_MINH})."
+    )
+    found = found.with_steps(step(said, family=model.family.capitalize()))
+    return found.as_u_statistics(net.shape, net.kind).with_notes(notes)
 
 
 def link_factors(net: Network) -> np.ndarray:

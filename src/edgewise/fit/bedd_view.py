@@ -4,7 +4,6 @@ from typing import Any
 
 import edgewise as ew
 from edgewise.declaration import Chapter, Declaration, Plots
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section
 
 
@@ -23,9 +22,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     )
     section.pictures.append(report.plot(found, caption, "bedd"))
     section.tables.append(Listing(found.rows(), "The intensity, and the moments of f and g."))
-    section.add_notes(found)
-    section.method = "Expected degrees follow the bipartite expected degree model (Le Minh 2021)."
-    section.sources = (sources.LE_MINH,)
+    section.add(found)
 
 
 _CHAPTER = Chapter("Expected degrees", "plot --style bedd -o figure.svg", _of_network, 100)

@@ -12,6 +12,7 @@ from scipy.special import betaln, gammaln
 
 from edgewise.errors import InputError, check_count
 from edgewise.fit.graph import Graph
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.results import Result
 from edgewise.text import counted
@@ -39,6 +40,12 @@ class Labelled(Result):
     def column_labels(self) -> np.ndarray:
         """The groups of the columns; of all nodes, in a one-mode network."""
         return self.labels[-self.network.shape[1] :]
+
+
+def on_blocks(k: int, known: bool) -> Step:
+    """The step that gave the nodes their blocks, where `cluster` did not."""
+    how = "that were given" if known else "fitted by least squares ({WU})"
+    return step(f"The presence of links was modelled with {{k:# block}} of nodes {how}.", k=int(k))
 
 
 def check_k(k: Any, sides: tuple[int, ...]) -> tuple[int, ...]:

@@ -16,12 +16,13 @@ from edgewise.errors import InputError, check_choice, check_count, check_level
 from edgewise.fit import tail_laws as power_law
 from edgewise.fit.graph import presence
 from edgewise.fit.tail_laws import Rival, compare_rivals
+from edgewise.methods import step
 from edgewise.models.parameters import numbers
 from edgewise.network import Network, as_network
 from edgewise.notes import Note, option, without
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
-from edgewise.text import counted
+from edgewise.text import counted, percent
 
 SIDES = {"undirected": ("all",), "directed": ("all", "in", "out"), "bipartite": ("rows", "columns")}
 _LEAST_FOR_VERDICT = 50
@@ -154,6 +155,7 @@ def fit_tail(
             f"that needs at least {power_law.LEAST_POINTS} values of "
             f"{xmin or 1} or more, {power_law.LEAST_DISTINCT} of them different"
         )
+        fit = fit.with_steps(step("The degrees were too few or too alike to fit a power law."))
         return replace(
             fit, notes=(*notes, Note("verdict", "No fit and no verdict: {why}.", why=reason))
         )
@@ -247,8 +249,23 @@ def _with_tail(
     if len(resampled) > 1:
         spread = max(spread, float(np.sqrt(np.mean(np.log((resampled - 1) / (s - 1)) ** 2))))
     factor = math.exp(NormalDist().inv_cdf((1 + fit.level) / 2) * spread)
+    said = (
+        "A discrete power law was fitted by maximum likelihood to the {size:,} degrees of {xmin:,} "
+        "or more ({CLAUSET})"
+    )
+    said += (
+        ", a start chosen by the closest fit; the {level} interval allows for that choice, by "
+        "{draws:# resample}."
+        if len(resampled) > 1
+        else ", with a {level} interval from its information."
+    )
+    rivals = (
+        "Likelihood ratios compared the power law with an exponential, a lognormal and a power "
+        "law with a cut-off."
+    )
+    made = step(said, size=size, xmin=xmin, level=percent(fit.level), draws=len(resampled))
     return replace(
-        fit,
+        fit.with_steps(made, *[step(rivals)] * (size >= _LEAST_FOR_VERDICT)),
         estimate=s,
         std_error=spread * (s - 1),
         conf_low=1 + (s - 1) / factor,

@@ -10,7 +10,6 @@ from edgewise.cli.options import PlottedOutput, Reading
 from edgewise.cli.printing import present
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.notes import coded
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.sentences import interval
 from edgewise.report.page.terms import Sides, sided
@@ -63,6 +62,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     section.pictures.append(report.plot(picture, caption, "degrees"))
     section.findings += [_finding(x, side, report.sides) for side, x in fits.items()]
     section.notes += [f"{curves.side_titles(net)[k]}. {x.notes[-1]}" for k, x in fits.items()]
+    section.steps += (x for own in fits.values() for x in own.steps())
     rows = [
         {"side": sided(k, report.sides), **row}
         for k, x in fits.items()
@@ -70,8 +70,6 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
         for row in x.rows()
     ]
     section.tables += [Listing(rows, "Power laws fitted to the upper tail.")] if rows else []
-    section.method = "Tails of the degrees were fitted as in Clauset, Shalizi and Newman (2009)."
-    section.sources = (sources.CLAUSET,)
 
 
 def _finding(fit: "ew.TailFit", side: str, sides: Sides) -> str:

@@ -12,8 +12,10 @@ from edgewise.analysis import ByNetwork, analysis, timed
 from edgewise.errors import InputError, check_choice
 from edgewise.fit.dependence.screen import chosen_order
 from edgewise.fit.graph import loops_left_out
+from edgewise.inference.definitions import defined
 from edgewise.intervals.estimates import Estimate, Estimates
 from edgewise.measures.catalogue import INDICES
+from edgewise.methods import step
 from edgewise.network import Network, as_network
 from edgewise.notes import option
 from edgewise.parallel import ANALYSIS_SEED, Seed
@@ -154,7 +156,8 @@ def estimated(
     statistics = replace(statistics, same_nodes=same_nodes)
     found = estimates_of(net, statistics, over, level, method, rng, lenient=lenient)
     found = found if called else allowing_for_order(order, found, net, statistics.items, rng)
-    return _less_what_is_fixed(found, statistics.fixed_by_cut(net)).with_notes(loops_left_out(net))
+    found = _less_what_is_fixed(found, statistics.fixed_by_cut(net))
+    return found.with_notes(loops_left_out(net)).with_steps(*defined(statistics, net))
 
 
 def _less_what_is_fixed(found: Estimates, names: list[str]) -> Estimates:
@@ -162,7 +165,9 @@ def _less_what_is_fixed(found: Estimates, names: list[str]) -> Estimates:
         return found
     fixed = np.isin(found.terms, names)
     methods = np.where(fixed, "no interval: the cut to a density fixes it", found.method)
-    return with_question(found.changed(found.intervals.only(~fixed), methods.tolist()))
+    found = with_question(found.changed(found.intervals.only(~fixed), methods.tolist()))
+    found = replace(found, _steps=tuple(x.among(set(found.terms) - {*names}) for x in found._steps))
+    return found.with_steps(step("The cut to a density fixes {terms}, with no error.", names))
 
 
 def allowing_for_order(

@@ -13,11 +13,9 @@ from edgewise.cli.running import analysed, present_each
 from edgewise.cli.values import order_of
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.notes import coded
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section, Study, choosing
 from edgewise.report.page.sentences import (
     interval,
-    joined,
     range_of,
     share,
     shares,
@@ -31,6 +29,7 @@ from edgewise.report.page.terms import (
     usual_terms,
 )
 from edgewise.report.plots.lettering import number, percent
+from edgewise.text import joined
 
 _SHARES = {
     "density": "possible links are present",
@@ -45,13 +44,6 @@ _UNEQUAL = {
     "out_heterogeneity": ("node", "send to different partners"),
     "in_heterogeneity": ("node", "receive from different partners"),
 }
-_ESTIMATION = (
-    "Each statistic is a U-statistic over sets of nodes, or a ratio of them (Le Minh 2021). Its "
-    "{level} interval comes from a jackknife over nodes, and is about the process that the nodes "
-    "came from, taking them as exchangeable. It does not allow for links that went unobserved, and "
-    "can be too narrow where a few nodes hold most of the weight."
-)
-_INDEXING = "The indices' intervals come from a jackknife, over the units that their table names."
 _IN_ONE_FIGURE = 3
 _TOLD = ("nodf", "h2", "modularity", "density", "closure", "transitivity", "reciprocity")
 
@@ -175,14 +167,10 @@ def _indices(section: Section, net: Any, report: Report) -> None:
     if full := [term for term in found.terms if term not in bare]:
         caption = f"Each index with its {percent(report.level)} interval, on a scale of its own."
         section.show(found, caption, choosing(full) * (full != list(every)), terms=full)
-    section.add_notes(found.with_notes([] if report.statistics else notes), "no_time")
+    section.add(found.with_notes([] if report.statistics else notes), "no_time")
     told = [x for x in report.statistics or HEADLINES[net.kind][:2] if x in found]
-    section.findings += filter(None, (_of_index(found[x], report.sides) for x in told))
+    section.lead(*filter(None, (_of_index(found[x], report.sides) for x in told)))
     section.tables.append(Listing(found.rows(), "The indices."))
-    section.method = _INDEXING
-    if net.kind == "bipartite":
-        section.method += " See Dormann et al. (2009) for how such indices depend on sampling."
-        section.sources = (sources.DORMANN,)
 
 
 def _statistics(section: Section, net: Any, report: Report) -> None:
@@ -197,13 +185,14 @@ def _statistics(section: Section, net: Any, report: Report) -> None:
         line = _of_estimate(one, report.sides)
         if report.statistics:
             line = line or _of_index(one, report.sides)
-        section.findings += [line] if line else []
+        if line and (report.statistics or not (section.leading or net.kind == "bipartite")):
+            section.lead(line)
+        elif line:
+            section.findings.append(line)
     caption = f"Each statistic with its {percent(report.level)} interval, on a scale of its own."
     section.show(found, caption, choosing(found.terms) * (found.terms != every))
     section.tables.append(Listing(found.rows(), "Estimates and intervals."))
-    section.add_notes(found.with_notes([] if report.statistics else notes))
-    section.method = _ESTIMATION.format(level=percent(report.level))
-    section.sources = (sources.LE_MINH,)
+    section.add(found.with_notes([] if report.statistics else notes))
 
 
 def _of_study(section: Section, study: Study, report: Report) -> None:
@@ -228,7 +217,7 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
             told = (
                 f"{number(x.estimate)} in “{k}” ({interval(x, x.level)})" for k, x in own.items()
             )
-            section.findings.append(
+            section.lead(
                 f"The {name} is {joined(list(told))}."
                 if len(values) <= 2
                 else f"The {name} has a median of {number(median(values))} over {len(values):,} "
@@ -236,9 +225,6 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
             )
     _draw_study(section, study, report, found, terms)
     study.list_each(section, report, found, Listing(found.rows(), "Estimates and intervals."))
-    section.method = _ESTIMATION.format(level=percent(report.level))
-    section.method += f" {_INDEXING}" * any(terms[0] in x for x in HEADLINES.values())
-    section.sources = (sources.LE_MINH,)
 
 
 def _draw_study(section: Section, study: Study, report: Report, found: Any, terms: Any) -> None:

@@ -15,6 +15,7 @@ from edgewise.budget import seconds_left, spend
 from edgewise.errors import InputError, check_choice, check_count
 from edgewise.inference.estimates import allowing_for_order, with_links
 from edgewise.intervals.estimates import Estimates
+from edgewise.methods import Step, step
 from edgewise.network import Network, as_network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed
@@ -107,9 +108,24 @@ def motifs(
     chosen, request = _affordable(net, max_nodes, planned)
     Statistics(chosen, [x.name for x in chosen]).check(net)
     found, means = carry_out(request, level, rng)
+    found = found.with_steps(_counted(net, chosen, normalise))
+    found = found.as_u_statistics(net.shape, net.kind, method)
     found = with_question(allowing_for_order(order, found, net, request.asked, rng))
     counts = _counts(chosen, means)
     return found.extended(MotifProfile, _counts=counts, motifs=chosen, normalise=normalise)
+
+
+def _counted(net: Network, chosen: tuple[Motif, ...], normalise: str | None = None) -> Step:
+    said = "The connected, induced motifs of up to {size} nodes were counted exactly, on presence"
+    said += ", in the numbering of bmotif ({SIMMONS})" * (net.kind == "bipartite")
+    said += {
+        None: ", with the position that each node holds in them.",
+        "nodesets": "; each count was divided by the number of sets of nodes of its shape.",
+        "sum": "; each count was divided by the sum of all.",
+        "sizeclass": "; each count was divided by the sum for motifs with as many nodes.",
+        "levelsize": "; each count was divided by the sum for motifs of the same shape.",
+    }[normalise]
+    return step(said, size=chosen[-1].size)
 
 
 def _counts(chosen: tuple[Motif, ...], means: Means) -> list[int]:
@@ -218,7 +234,7 @@ def positions(data: Any, max_nodes: int = 4, *, kind: str | None = None) -> Posi
         plan = make_plan(net, [request.assembly(""), *(side.assembly for side in sides)])
         return plan, (plan, request, sides)
 
-    _, (plan, request, sides) = _affordable(net, max_nodes, planned)
+    chosen, (plan, request, sides) = _affordable(net, max_nodes, planned)
     with np.errstate(all="ignore"), plan.threads():
         sums = Sums(net, plan, request.assembly(""))
         found = [sums.integers(side.assembly).T // side.repeats for side in sides]
@@ -227,4 +243,5 @@ def positions(data: Any, max_nodes: int = 4, *, kind: str | None = None) -> Posi
     for start, side, values in zip((0, net.shape[0]), sides, found, strict=False):
         counts[start : start + len(values), side.columns] = values
     word, first = ("orbit", 0) if net.kind == "undirected" else ("position", 1)
-    return Positions(counts, tuple(f"{word}_{first + k}" for k in range(total)), net)
+    terms = tuple(f"{word}_{first + k}" for k in range(total))
+    return Positions(counts, terms, net).with_steps(_counted(net, chosen))

@@ -13,7 +13,6 @@ from edgewise.cli.printing import node_columns
 from edgewise.cli.running import analysed, present_each
 from edgewise.cli.values import order_of
 from edgewise.declaration import Chapter, Declaration, Plots
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.terms import sided
 
@@ -89,10 +88,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     caption += sided(" Circles are rows and squares are columns.", report.sides) * two_mode
     section.show(found, caption, f"--max-nodes {size}")
     section.tables.append(Listing(found.rows(), "Exact counts, and shares of all sets of nodes."))
-    section.add_notes(found)
-    numbering = ", numbered as in Simmons et al. (2019)." if two_mode else "."
-    section.method = f"Motifs are connected, induced patterns of presence{numbering}"
-    section.sources = (sources.SIMMONS,) if two_mode else ()
+    section.add(found)
 
 
 DECLARATION = Declaration({90: motifs}, _plots, [Chapter("Motifs", "motifs", _of_network, 70)])

@@ -6,11 +6,9 @@ from typing import Any
 import edgewise as ew
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section, choosing
 from edgewise.report.page.sentences import (
     is_clear,
-    joined,
 )
 from edgewise.report.page.terms import Sides, spoken
 from edgewise.report.plots.lettering import number, p_text
@@ -36,16 +34,11 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     if all(math.isnan(test.estimate) for test in tests):
         raise InputError(" ".join(found.remarks()))
     n = len(tests[0].draws)
-    section.findings += filter(None, (_finding(x, report.level, report.sides) for x in tests))
+    section.lead(*filter(None, (_finding(x, report.level, report.sides) for x in tests)))
     caption = f"The observed value beside {n} {tests[0].against}."
     section.show(found, caption, f"--n {n}")
     section.tables.append(Listing(found.rows(), "Two-sided tests on the presence of links."))
-    section.add_notes(found)
-    section.method = (
-        f"The {joined(terms)} {'were' if terms[1:] else 'was'} compared with {n} "
-        f"{tests[0].against} (two-sided{'; Holm 1979' if terms[1:] else ''})."
-    )
-    section.sources = (sources.HOLM,) if terms[1:] else ()
+    section.add(found)
 
 
 def _finding(test: "ew.NullTest", level: float, sides: Sides) -> str | None:

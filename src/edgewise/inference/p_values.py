@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edgewise.errors import ALTERNATIVES, InputError, check_choice
+from edgewise.methods import Step, step
 
 ADJUSTMENTS = ("holm", "bh", "none")
 TIE_TOLERANCE = 1e-12
@@ -65,6 +66,17 @@ def under_all(observed: ArrayLike, draws: Sequence[ArrayLike], alternative: str)
     return np.minimum(
         2 * np.minimum(*(under_all(observed, draws, x) for x in ("greater", "less"))), 1
     )
+
+
+def adjustment(p_values: ArrayLike, method: str, tests: str = "tests") -> list[Step]:
+    """The step of `adjust`, if these p-values are several."""
+    count = int(np.count_nonzero(~np.isnan(np.asarray(p_values, float))))
+    said = {
+        "holm": "P-values were adjusted for {count:,} {tests} by Holm's method ({HOLM}).",
+        "bh": "P-values were adjusted for false discoveries among {count:,} {tests} ({BENJAMINI}).",
+        "none": "P-values were not adjusted for there being {count:,} {tests}.",
+    }
+    return [step(said[method], code="adjustment", count=count, tests=tests)] * (count > 1)
 
 
 def adjust(p_values: ArrayLike, method: str = "holm") -> np.ndarray:

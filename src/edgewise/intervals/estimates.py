@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -21,11 +22,18 @@ from edgewise.errors import (
 )
 from edgewise.intervals import jackknife
 from edgewise.intervals.limits import Intervals
+from edgewise.methods import Step, step
 from edgewise.notes import Note
 from edgewise.results import Result, Row, Table, read_only, row
+from edgewise.text import percent
 
 MOST_COVARYING = 1024
 """A table with more rows than this has no covariance."""
+_UNITS = {
+    "block": "{count:,} blocks of time",
+    "visit": "{count:,} single counts, taken as independent",
+    "link": "{count:# link}, each left out with all its counts, to allow for bursts",
+}
 E = TypeVar("E", bound="Estimates")
 
 
@@ -94,6 +102,11 @@ class Test(Result):
         own = {name: getattr(self, name) for name in ("conf_low", "conf_high", "p_value")}
         return [self.tested.rows()[0] | own]
 
+    def steps(self) -> tuple[Step, ...]:
+        said = "The {sides} of {terms} against {null:g} inverts its interval."
+        own = step(said, [self.term], sides=a_test(self.alternative), null=self.null)
+        return (*self.tested.steps(), own)
+
     @property
     def notes(self) -> tuple[Note, ...]:
         """Any warning from reading, and the alternative in words."""
@@ -101,6 +114,20 @@ class Test(Result):
         template = f"Alternative: {{term}} {relation} {{null:g}}."
         said = Note("alternative", template, term=self.term, null=self.null)
         return (*(x for x in self.tested.notes if x.warning), said)
+
+
+def a_test(alternative: str) -> str:
+    """``two-sided test``, or ``one-sided test (greater)``."""
+    return "two-sided test" if alternative == "two-sided" else f"one-sided test ({alternative})"
+
+
+def by_jackknife(
+    level: float, unit: str, count: int, terms: Sequence[str] | None = None, what: str = "{terms}"
+) -> Step:
+    """The step that gave ``terms`` their intervals; or all rows, which are ``what``."""
+    units = _UNITS.get(unit, f"{{count:# {unit}}}")
+    said = f"The {{level}} intervals of {what} come from a jackknife over {units} ({{SHAO}})."
+    return step(said, terms, "intervals", level=percent(level), count=int(count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,6 +237,7 @@ class Estimates(Table[Estimate]):
             interval=None if math.isnan(low) else self.intervals.take(at),
             notes=tuple(x for x in self.notes if x.warning),
             unit=self._units if isinstance(self._units, str) else self._units[at],
+            _steps=self._steps,
         )
 
     def rows(self) -> list[Row]:
@@ -240,6 +268,25 @@ class Estimates(Table[Estimate]):
     def changed(self, intervals: Intervals, methods: Sequence[str] | None = None) -> Self:
         """Other estimates of the same things, with the same correlations."""
         return replace(self, intervals=intervals, _methods=methods or self._methods)
+
+    @property
+    def with_intervals(self) -> list[str]:
+        """The terms that have an interval."""
+        return list(compress(self._keys, self.intervals.exist))
+
+    def as_u_statistics(self, shape: tuple[int, int], kind: str, method: str = "jackknife") -> Self:
+        """With the steps of the engine, on a network of this shape and kind."""
+        nodes = sum(shape) if kind == "bipartite" else shape[0]
+        said = "The estimates of {terms} are U-statistics over sets of nodes, or functions of them"
+        made = by_jackknife(self.level, "node", nodes, self.with_intervals)
+        if method != "jackknife":
+            normal = (
+                "The {level} intervals of {terms} are asymptotic and normal, over {count:# node}."
+            )
+            made = replace(made, template=normal)
+        return self.with_steps(
+            step(said + " ({LE_MINH})" * (kind == "bipartite") + ".", self.terms), made
+        )
 
     def with_shared_error(self, shifts: np.ndarray) -> Self:
         """With one more source of error, which moves every term by its shift at once."""
@@ -274,6 +321,7 @@ def merged(tables: Sequence[Estimates], order: Any = None) -> Estimates:
         joined(lambda x: x.units),
         tuple(dict.fromkeys(note for table in tables for note in table.notes)),
         _joint=Joint(partial(_influences, tables, order), partial(_apart, tables, order)),
+        _steps=tuple(x for table in tables for x in table._steps),
         _counts=joined(lambda x: map(x._count, range(len(x)))),
     )
 

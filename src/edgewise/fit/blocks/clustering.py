@@ -24,11 +24,13 @@ from edgewise.fit.partition import (
     join_sides,
 )
 from edgewise.fit.spectrum import MOST_VECTORS, beyond_degrees, spectrum
+from edgewise.methods import step
 from edgewise.models.base import Model
 from edgewise.network import Network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Row, row
+from edgewise.text import counted
 
 METHODS = ("auto", "laplacian")
 _DENSE_NODES = 300
@@ -161,7 +163,15 @@ def cluster(
         said = "No eigenvalue shows groups, so these reflect only degrees or chance."
         notes.append(Note("no_groups", said))
     shown = (ks[0], ks[1]) if np.ndim(k) and graph.bipartite else ks[0]  # type: ignore[arg-type]
-    return Clustering(_numbered(graph, labels, ks), shown, method, net, embedding, tuple(notes))
+    said = "Nodes were put into {k} by the presence of their links, with " + (
+        "k-means on the eigenvectors of the Laplacian ({WU})"
+        if method == "laplacian"
+        else "a spectral start refined under a degree-corrected block model ({KARRER})"
+    )
+    said += "; that number was chosen from the spectrum" * (k is None) + "."
+    made = step(said, k=" by ".join(counted(x, "group") for x in ks))
+    labelled = _numbered(graph, labels, ks)
+    return Clustering(labelled, shown, method, net, embedding, tuple(notes)).with_steps(made)
 
 
 def _why_this_k(k: int) -> Note:

@@ -23,8 +23,9 @@ from edgewise.fit.dependence.persistence import fit_persistence
 from edgewise.fit.dependence.screen import chosen_order
 from edgewise.fit.dependence.sequence import EdgeSequence
 from edgewise.fit.dependence.variance import unseen_variance
-from edgewise.fit.partition import Labelled, Partition
-from edgewise.intervals.estimates import Joint
+from edgewise.fit.partition import Labelled, Partition, on_blocks
+from edgewise.intervals.estimates import Joint, by_jackknife
+from edgewise.methods import Step, step
 from edgewise.models.base import Model
 from edgewise.network import Network
 from edgewise.notes import Note
@@ -130,6 +131,7 @@ def fit_blocks(
     corrected = check_choice("method", method, METHODS) == "degree_corrected"
     ordered, names = OrderedGraph.of(net, along), None
     notes = ordered.conversions
+    steps: list[Step] = []
     if labels is not None:
         blocks, names = ordered.known_blocks(net, labels, k)
     elif corrected:
@@ -138,9 +140,14 @@ def fit_blocks(
             Partition.of_sides(ordered.graph, groups.labels[ordered.nodes]),
             groups.notes,
         )
+        steps += groups.steps()
     else:
         blocks, chosen = ordered.least_squares(k, along, random)
         notes += chosen
+    steps = steps or [on_blocks(blocks.k, labels is not None)]
+    steps.append(
+        by_jackknife(level, "node", ordered.graph.n, what="the blocks' link probabilities")
+    )
     build: Callable[[], Model] = partial(
         degree_corrected_model if corrected else block_model, blocks
     )
@@ -153,12 +160,15 @@ def fit_blocks(
         template = "The intervals allow for a persistence of {persistence:.2g} along the order."
         allowed = Note("order_allowed", template, persistence=persistence)
         notes += (ordered.sequence_note, *chain.notes, allowed)
+        said = "The intervals allow for dependent edges along the {order} order ({WU})."
+        steps.append(step(said, order=along.name))
     error = LabelError()
     if labels is None and max(blocks.ks) > 1 and len(ordered.graph.neighbours):
         scores = (
             ChainLikelihood(ordered.graph, along, random).label_scores(blocks) if along else None
         )
         error = label_error(blocks, scores, degree_corrected=corrected)
+        steps.append(step("The intervals were widened for nodes that may be in the wrong block."))
     means = _means(blocks, dependence)
     found, shift = means.intervals, _table(blocks, error.shift)[means.ends]
     names = names or tuple(tuple(map(str, range(count))) for count in blocks.ks)
@@ -181,7 +191,7 @@ def fit_blocks(
         persistence=persistence,
         network=net,
         _build_model=build,
-    )
+    ).with_steps(*steps)
 
 
 def _influence(means: BlockMeans, nodes: np.ndarray) -> Any:

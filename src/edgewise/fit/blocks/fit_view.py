@@ -14,10 +14,15 @@ from edgewise.cli.values import order_of, whole_numbers
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import check_choice
 from edgewise.notes import option
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.tables import node_rows
 from edgewise.report.page.terms import sided
+
+_UNLIKE_MODULES = (
+    "Groups are not the modules above, and their numbers need not agree. Every network, even a "
+    "random one, has a best split into modules, which uses any weights. Groups use only which "
+    "links are there, need not link among themselves, and are found only if they stand out."
+)
 
 
 def blocks(
@@ -109,14 +114,13 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     if report.k is not None:
         section.command += f" --k {'x'.join(asked)}"
     found = report.run(ew.cluster, net, report.k, rng=report.rng)
-    section.add_notes(found)
-    section.method = (
-        "Nodes were grouped by a spectral method, refined under a degree-corrected block model "
-        "(Karrer and Newman 2011)."
-    )
-    section.sources = (sources.KARRER,)
+    section.add(found)
+    unlike = [_UNLIKE_MODULES] * any(x.title == "Modules" for x in report.sections)
     if found.k == 1 and report.k is None:
-        section.findings.append("No groups of nodes stand clear of the noise.")
+        section.findings.append(
+            "Once their degrees are allowed for, no groups of nodes stand clear of the noise."
+        )
+        section.findings += unlike
         return
     each_side = " on each side" if net.kind == "bipartite" else ""
     if report.k is not None:
@@ -132,7 +136,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
             f"Clustering suggests {found.k} groups of nodes{each_side} that link alike. That "
             "number is a description, with no test or interval behind it."
         )
-    section.findings.append(line)
+    section.findings += [line, *unlike]
     caption = "The matrix sorted by group. Orange marks show where each group ends."
     section.show(found, caption, wide=True, **report.appearance)
     sizes = [

@@ -17,12 +17,15 @@ from edgewise.fit.blocks.search import OrderedGraph
 from edgewise.fit.dependence.persistence import correlations, fit_persistence, strength
 from edgewise.fit.dependence.screen import BY_APPEARANCE, Screen, chosen_order
 from edgewise.fit.dependence.sequence import EdgeSequence
+from edgewise.fit.partition import on_blocks
+from edgewise.methods import step
 from edgewise.models.base import Model
 from edgewise.network import as_network
 from edgewise.notes import Note, option
 from edgewise.orders import NAMED_ORDERS, as_order
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
+from edgewise.text import percent
 
 _MOST_LAGS = 1000
 
@@ -173,6 +176,11 @@ def fit_dependence(
     if np.isnan(by_lag).any():
         said = "A correlation is NaN where no pairs that far apart have room to vary."
         notes += (Note("undefined_lag", said),)
+    said = (
+        "The persistence of edges along the {order} order of the pairs ({WU}) was estimated given "
+        "the blocks, with a {level} interval"
+    )
+    said += "; that order showed the most dependence of the three named ones" * automatic + "."
     return DependenceFit(
         order=along.name,
         estimate=float(chain.estimate),
@@ -188,4 +196,6 @@ def fit_dependence(
         level=level,
         model=block_model(blocks, along, chain),
         notes=(*notes, *chain.notes),
+    ).with_steps(
+        on_blocks(blocks.k, labels is not None), step(said, order=along.name, level=percent(level))
     )

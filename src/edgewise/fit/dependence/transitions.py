@@ -19,12 +19,15 @@ from edgewise.errors import InputError, check_level
 from edgewise.fit.blocks.search import OrderedGraph
 from edgewise.fit.dependence.screen import chosen_order
 from edgewise.fit.dependence.sequence import EdgeSequence
+from edgewise.fit.partition import on_blocks
+from edgewise.methods import step
 from edgewise.models.chain.composite_sbm import CompositeSBM
 from edgewise.network import as_network
 from edgewise.notes import Note, option
 from edgewise.orders import n_pairs
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
+from edgewise.text import percent
 
 MOST_BLOCKS = 40
 """The table after an edge has (k (k + 1) / 2)^2 entries."""
@@ -148,6 +151,11 @@ def fit_transitions(
         )
     counts = _count(EdgeSequence(blocks, along, generator(rng)))
     after_none, after_edge = counts.tables()
+    said = (
+        "The chances of an edge after an edge and after none, along the {order} order ({WU}), were "
+        "estimated from observed shares, with Jeffreys {level} intervals that take the blocks as "
+        "known."
+    )
     return TransitionFit(
         *_with_limits(after_none, counts.trials_after_none(after_edge), after_none, level),
         *_with_limits(after_edge, counts.trials, counts.shares, level),
@@ -159,6 +167,8 @@ def fit_transitions(
         level=level,
         model=CompositeSBM.from_tables(after_none, after_edge, order=along, labels=blocks.labels),
         notes=(*notes, Note("along", _ALONG, order=along.name)),
+    ).with_steps(
+        on_blocks(blocks.k, labels is not None), step(said, order=along.name, level=percent(level))
     )
 
 

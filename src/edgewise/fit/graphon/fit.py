@@ -18,6 +18,7 @@ from edgewise.fit.graphon.smooth import smooth_factors
 from edgewise.fit.kmeans import kmeans
 from edgewise.fit.partition import Partition, group_sums, join_sides
 from edgewise.fit.spectrum import MOST_VECTORS, Spectrum, spectrum
+from edgewise.methods import Step, step
 from edgewise.models.base import Model
 from edgewise.models.parameters import as_array
 from edgewise.network import Network
@@ -48,6 +49,14 @@ class GraphonFit(Result):
     def rank(self) -> int:
         """The width of the factors."""
         return self.row_factors.shape[1]
+
+    def steps(self) -> tuple[Step, ...]:
+        said = "The probability of each link ({WU}) was estimated, at rank {rank:,}, from " + (
+            "a block model."
+            if self.method == "blocks"
+            else "the eigenvectors that stand clear of the noise, denoised by empirical Bayes."
+        )
+        return (*self._steps, step(said, rank=self.rank))
 
     def predict(self, i: ArrayLike, j: ArrayLike) -> float | np.ndarray:
         """The probability of a link between the nodes at positions ``i`` and ``j``.
@@ -217,18 +226,18 @@ def _candidates(graph: Graph, rank: int) -> list[tuple[int, ...]]:
 def _classification_em(blocks: Partition) -> tuple[Partition, np.ndarray] | None:
     """The Bernoulli block model, and each node's posterior by block; None if it does not fit."""
     graph, k, may_link = blocks.graph, blocks.k, blocks.same_side != blocks.graph.bipartite
-    for step in range(10):
+    for turn in range(10):
         counts = blocks.neighbour_counts
         partners, chance = (blocks.sizes - np.eye(k)) * may_link, blocks.smoothed
         even = _is_binomial(counts, blocks.labels, partners, blocks.shares)
-        if step == 2 and not even:
+        if turn == 2 and not even:
             return None
         absent = np.log1p(-chance) * may_link
         scores = counts @ (np.log(chance) - absent)
         scores += (partners @ absent + np.log(blocks.sizes))[blocks.labels]
         memberships = softmax(np.where(blocks.same_side[blocks.labels], scores, -np.inf), axis=1)
         labels = memberships.argmax(axis=1)
-        if np.mean(blocks.labels != labels) < 1e-4 or step == 9:
+        if np.mean(blocks.labels != labels) < 1e-4 or turn == 9:
             break
         if (blocks := Partition.of(graph, labels)).k < k:
             return None

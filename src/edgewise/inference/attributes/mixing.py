@@ -29,9 +29,10 @@ from edgewise.inference.attributes.homophily import (
 from edgewise.inference.estimates import with_links
 from edgewise.inference.groups.design import are_measurements
 from edgewise.inference.groups.labels import numbers_in
-from edgewise.intervals.estimates import Estimates, Joint
+from edgewise.intervals.estimates import Estimates, Joint, by_jackknife
 from edgewise.intervals.limits import Intervals, quietly
-from edgewise.measures.links import is_complete, is_signed
+from edgewise.measures.links import is_complete, is_signed, node_count
+from edgewise.methods import step
 from edgewise.network import Network
 from edgewise.notes import Note, option, without
 from edgewise.resampling.leaving_out import left_out, table_of, units_for, with_question
@@ -146,6 +147,17 @@ def mixing(
     units = units_for(find("density", net.kind), net, over)
     if not isinstance(units, Nodes):
         found = _over(units, found, codes, again, bounds)
+    said = (
+        "Mixing was measured between known groups of nodes, by the share of pairs that are linked"
+        + " and by the assortativity ({NEWMAN_MIXING})" * (not math.isnan(found.assortativity))
+        if numbers is None
+        else "Assortativity is the correlation of an attribute between the ends of a link "
+        "({NEWMAN_MIXING})"
+    )
+    said += ", among the {nodes:# node} that have a value" * (not kept.all()) + "."
+    count = node_count(known) if isinstance(units, Nodes) else units.count
+    made = by_jackknife(level, units.name, count, what="the measures of mixing")
+    found = found.with_steps(step(said, nodes=node_count(known)), made)
     return found.with_notes([*_left_out(net, known, kept), *notes])
 
 

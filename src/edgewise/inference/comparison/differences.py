@@ -11,20 +11,23 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from edgewise.analysis import ByPair
+from edgewise.analysis import ByPair, of_both
 from edgewise.errors import InputError
 from edgewise.inference import p_values
-from edgewise.intervals.estimates import Estimate, Estimates
+from edgewise.intervals.estimates import Estimate, Estimates, a_test
 from edgewise.intervals.jackknife import as_correlation
 from edgewise.intervals.limits import Intervals, Limits, Numbers, quietly
+from edgewise.methods import Step, step
 from edgewise.notes import Note
 from edgewise.results import NUMBER_COLUMNS, Result, Row, Table, items_of, row, some
+from edgewise.text import counted, percent
 
 _RIDGE = 0.1
 _LEAST_KEPT = 1e-12
 """So that rounding alone makes no difference between a network and itself."""
 _MOSTLY_APART = 0.7
 """With less of their variance kept, differences do not move together as the estimates do."""
+_INDEPENDENT = step("The two sets of estimates were taken as independent.")
 
 
 class Differences(Limits):
@@ -117,7 +120,8 @@ class Comparisons(Table[Comparison]):
         value, error, low, high, p = self._numbers[:, at].tolist()
         found = Comparison(first.term, value, error, low, high, p, method, first, second)
         observed = None if self._observed is None else tuple(self._observed[:, at].tolist())
-        return replace(found, p_adjusted=float(self._adjusted[at]), observed=observed)
+        adjusted = float(self._adjusted[at])
+        return replace(found, p_adjusted=adjusted, observed=observed, _steps=self._steps)
 
     @cached_property
     def drivers(self) -> tuple[str, ...]:
@@ -145,7 +149,9 @@ def across_pairs(found: ByPair[Any], options: Mapping[str, Any]) -> ByPair[Any]:
         else replace(x, p_adjusted=float(p[0]))
         for (key, x), p in zip(found.items(), parts, strict=True)
     }
-    return replace(found, _results=results)
+    tests = f"tests in {counted(len(found), 'pair')} of networks"
+    made = p_values.adjustment(adjusted, options.get("adjust", "holm"), tests)
+    return replace(found, _results={key: x.with_steps(*made) for key, x in results.items()})
 
 
 def shared_terms(a: Estimates, b: Estimates) -> tuple[list[str], list[Note]]:
@@ -165,6 +171,7 @@ def compared(
     notes: Sequence[Note] = (),
     observed: np.ndarray | None = None,
     shared: Numbers = (0.0, np.inf),
+    steps: Sequence[Step] = (_INDEPENDENT,),
 ) -> Comparisons:
     """The differences of two tables that have the same terms. See `Differences` for ``shared``."""
     gaps = Differences(a.intervals, b.intervals, *shared)
@@ -177,7 +184,17 @@ def compared(
     questions = [x for x in a.notes if x.code == "question"]
     own += [x for x in a.notes if x in b.notes and x not in questions] + questions
     adjusted = p_values.adjust(p, adjust)
-    return Comparisons(a, b, numbers, adjusted, observed, float(overall), a.level, (*notes, *own))
+    found = Comparisons(a, b, numbers, adjusted, observed, float(overall), a.level, (*notes, *own))
+    said = (
+        "The {level} interval of a difference was built from the two networks' own limits ({ZOU}), "
+        "and its {test} inverts that interval."
+    )
+    return found.with_steps(
+        *of_both(a.steps(), b.steps()),
+        *steps,
+        step(said, level=percent(a.level), test=a_test(alternative)),
+        *p_values.adjustment(p, adjust),
+    )
 
 
 def _joint_p(gaps: Differences, each: np.ndarray, a: Estimates, b: Estimates) -> float:

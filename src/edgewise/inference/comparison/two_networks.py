@@ -18,11 +18,13 @@ from edgewise.inference.comparison.differences import (
     compared,
     shared_terms,
 )
+from edgewise.inference.definitions import at_effort, defined
 from edgewise.inference.estimates import One, estimated, with_links
 from edgewise.inference.motifs import motifs_up_to
 from edgewise.intervals import calibration
 from edgewise.intervals.estimates import Estimates, merged
 from edgewise.intervals.limits import quietly
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
@@ -119,7 +121,7 @@ def compare(
         statistics, left_out = Statistics.of(statistic, nets[0].kind, binary), []
     whole = partial(estimated, level=level, method=method, order=order, rng=seed)
     common = None if effort == "observed" else CommonEffort.of(nets, effort)
-    tables, plain, sharing, notes = _estimates(nets, statistics, over, common, whole, seed)
+    tables, plain, sharing, notes, steps = _estimates(nets, statistics, over, common, whole, seed)
     if effort == "common" and not common and not all(x.is_binary and not x.n_surveys for x in nets):
         why = "Compared as observed: a common effort needs surveys or a table of counts in both."
         notes.append(Note("observed_effort", why))
@@ -130,9 +132,8 @@ def compare(
         observed = np.array([[x.get(term, np.nan) for term in terms] for x in by_term])
     first, second = (with_question(x.picked(terms)) for x in tables)
     shared = np.array([sharing.get(term, (0.0, np.inf)) for term in terms]).T
-    found = compared(
-        first, second, alternative, adjust, left_out + notes + unmatched, observed, shared
-    )
+    notes = left_out + notes + unmatched
+    found = compared(first, second, alternative, adjust, notes, observed, shared, steps)
     more = []
     if common and any(x is not y for x, y in zip(tables, plain, strict=True)):
         other = compared(plain[0].picked(terms), plain[1].picked(terms), alternative, adjust)
@@ -183,7 +184,9 @@ def _estimates(
     common: CommonEffort | None,
     whole: Callable[..., Estimates],
     seed: int,
-) -> tuple[list[Estimates], list[Estimates], dict[str, tuple[float, float]], list[Note]]:
+) -> tuple[
+    list[Estimates], list[Estimates], dict[str, tuple[float, float]], list[Note], list[Step]
+]:
     """Each network's table, over what both can answer for; and the same at equal visits.
 
     For terms that rest on shared units, also their covariance and their most degrees of freedom.
@@ -194,7 +197,7 @@ def _estimates(
         way = "nodes" if by_node else "surveys", by_node and isinstance(item, Statistic)
         ways.setdefault(way, []).append(at)
     sharing: dict[str, tuple[float, float]] = {}
-    parts, used, notes = [], {}, []
+    parts, used, notes, steps = [], {}, [], []
     for (own, by_engine), places in ways.items():
         asked = statistics.only(places)
         samples = common.networks if common else nets
@@ -203,7 +206,9 @@ def _estimates(
         if common:
             tables, used[own], plain = common.estimates(asked, own, wholes, seed)
         parts.append(tables + plain)
-        if shared := Shared.of([units_of(x, own) for x in samples]):
+        shared = Shared.of([units_of(x, own) for x in samples])
+        steps += [*defined(asked, nets[0]), *_steps(common, used.get(own), shared, wholes[0].terms)]
+        if shared:
             covariances = (shared.by_engine if by_engine else shared.by_calls)(asked, wholes)
             terms, df = list(covariances), sum(shared.sizes) - 1 + calibration.SPARE_DF
             errors = (
@@ -217,7 +222,28 @@ def _estimates(
         terms = [term for table in each for term in table.terms]
         found.append(merged(each, _as_asked(terms, statistics.names)))
     notes = [*(_on_effort(common, used, nets) if common else ()), *dict.fromkeys(notes)]
-    return found[:2], found[2:], sharing, notes
+    return found[:2], found[2:], sharing, notes, steps
+
+
+def _steps(
+    common: CommonEffort | None, used: list[int] | None, shared: Shared | None, terms: list[str]
+) -> list[Step]:
+    """At which effort these terms were compared, and whether they were paired."""
+    effort = at_effort(common, True, terms)
+    if common and used and used != [common.least] * 2:
+        said = (
+            "The networks had {first:,} and {second:# visit}, and were compared in {terms} at "
+            "equal sample coverage ({CHAO_JOST}), with {a:,} and {b:# visit}."
+        )
+        first, second, a, b = map(int, (*common.efforts, *used))
+        effort = step(said, terms, first=first, second=second, a=a, b=b)
+    if shared is None:
+        return [effort, step("For {terms}, the two networks were taken as independent.", terms)]
+    said = (
+        f"For {{terms}}, the {{count:# {shared.units[0].name}}} that the networks share were left "
+        "out of both at once, which pairs them."
+    )
+    return [effort, step(said, terms, count=int(shared.count))]
 
 
 @quietly

@@ -16,9 +16,8 @@ from edgewise.cli.values import order_of
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError, described
 from edgewise.notes import coded
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section, Study, choosing
-from edgewise.report.page.sentences import ONE_AT_A_TIME, gap, is_clear, unclear_differences
+from edgewise.report.page.sentences import ONE_AT_A_TIME, differences, gap
 from edgewise.report.page.terms import named_terms
 from edgewise.text import counted
 
@@ -208,40 +207,32 @@ def _of_two(section: Section, study: Study, report: Report) -> None:
     found = report.with_most_of(analyse, study.terms(report), "The comparison of", command)
     section.command = report.command(f"{command} {choosing(found.terms)}")
     common = coded(found.notes, "common_effort")
-    if common:
-        made = [counted(x, common[0].fields["unit"]) for x in common[0].fields["efforts"]]
+    efforts = common[0].fields["efforts"] if common else ()
+    at = ", at a common effort" * (len(set(efforts)) > 1)
+
+    def told(x: Any) -> str:
+        values = x.first.estimate, x.second.estimate
+        start = "At a common effort, the" if at else "The"
+        return f"{start} {gap(x.term, x, (first, second), values, report)}"
+
+    differences(section, list(found), "two networks", report, told)
+    made = [counted(x, common[0].fields["unit"]) for x in efforts]
+    if at:
         section.findings.append(
             f"“{first}” has {made[0]} and “{second}” has {made[1]}. Since nearly every statistic "
             "moves with the effort, they are compared at a common effort, by thinning at random; "
-            "the values below may differ from those observed."
+            "the values here may differ from those observed."
         )
+    elif common:
+        section.findings.append(f"Each has {made[0]}, so neither was thinned.")
     elif not all(x.is_binary and not x.n_surveys for x in (a, b)):
-        section.findings.append(
+        section.lead(
             "The two are compared as observed, so a difference may come from unequal sampling."
         )
-    level, sides = report.level, report.sides
-    section.findings += [
-        f"The {gap(x, (first, second), (x.first.estimate, x.second.estimate), level, sides)}"
-        for x in found
-        if is_clear(x, level)
-    ]
-    section.findings += unclear_differences(list(found), "two networks", level, sides)
-    at = ", at a common effort" * bool(common)
     section.show(found, f"“{first}” less “{second}”{at}. {ONE_AT_A_TIME}")
     section.tables.append(Listing(found.rows(), f"“{first}” (first) less “{second}” (second){at}."))
-    section.add_notes(found, "overall_test")
-    how = "at a common effort" if common else "as observed"
-    paired = (
-        "paired by what they share"
-        if coded(found.notes, "shared_units")
-        else "taken as independent"
-    )
-    section.method = (
-        f"The two networks were {paired}, and compared {how}. The p-values were "
-        "adjusted over the statistics as in Holm (1979)."
-    )
-    section.sources = (sources.HOLM,)
+    section.add(found, "overall_test")
 
 
-_CHAPTER = Chapter("Comparison of the two networks", "compare", _of_two, 50, True, Study.is_pair)
+_CHAPTER = Chapter("Comparison of the two networks", "compare", _of_two, 30, True, Study.is_pair)
 DECLARATION = Declaration({20: compare}, _plots, [_CHAPTER])

@@ -16,6 +16,7 @@ from edgewise.errors import check_draws, check_level
 from edgewise.fit.dependence.screen import BY_APPEARANCE, Screen, UpperLinks, node_order
 from edgewise.fit.graph import presence
 from edgewise.inference.p_values import monte_carlo_p
+from edgewise.methods import step
 from edgewise.network import as_network
 from edgewise.notes import Note, option
 from edgewise.orders import NAMED_ORDERS, as_order
@@ -158,7 +159,15 @@ def exchangeability_test(
         said = "No relabelling changed any count, so the test can see nothing here."
         notes += (Note("constant_draws", said),)
     notes += (Note("verdict", _MEANINGS[verdict], order=order, allow=option("order", order)),)
-    return ExchangeabilityTest(p_value, verdict, order, float(largest[0]), largest[1:], z, p, notes)
+    said = (
+        "Dependence between links along the row, diagonal and column orders of the pairs ({WU}) "
+        "was tested against {n:# random relabelling} of {nodes:# node}, by the largest of the "
+        "three standardised counts of links that follow a link."
+    )
+    found = ExchangeabilityTest(
+        p_value, verdict, order, float(largest[0]), largest[1:], z, p, notes
+    )
+    return found.with_steps(step(said, n=n_draws, nodes=int(links.n)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from edgewise.cli.printing import present
 from edgewise.cli.values import order_of
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError, check_draws
-from edgewise.report.page import sources
+from edgewise.methods import written
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.sentences import interval
 from edgewise.report.plots.lettering import number, p_text
@@ -85,6 +85,7 @@ def dependence(
         notes = (*test.notes, "A bipartite network gets the test alone, with no persistence.")
         return present(inputs, test, output, notes=notes, **outcome)
     rows, notes = test.rows() + fit.rows(), test.notes + fit.notes
+    outcome["methods"] = written((*test.steps(), *fit.steps()))
     return present(inputs, fit, output, rows=rows, notes=notes, order=fit.order, **outcome)
 
 
@@ -99,19 +100,11 @@ def _plots() -> dict[type, Plots]:
 
 
 def _of_network(section: Section, net: Any, report: Report) -> None:
-    if net.kind != "undirected":
-        raise InputError(f"Its model is of undirected edges, and this network is {net.kind}.")
     test = report.with_draws(ew.exchangeability_test, net, level=report.level)
-    n = len(test.draws)
     caption = "Whether the order of the nodes matters: as given, beside random orders."
     section.pictures.append(report.plot(test, caption, "relabellings"))
     section.tables.append(Listing(test.rows(), "The test of exchangeability."))
-    section.add_notes(test)
-    section.method = (
-        f"Dependence between edges along an order (Wu, Olhede and Wolfe 2020) was tested with {n} "
-        "random relabellings of the nodes."
-    )
-    section.sources = (sources.WU,)
+    section.add(test)
     section.findings.append(
         f"{_ORDERS[test.verdict].format(order=test.order)} ({p_text(test.p_value)})."
     )
@@ -125,7 +118,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
         section.findings[-1] += f" Their persistence is {number(fit.estimate)} ({limits})."
         section.show(fit, "Correlation between edges, by lag.")
         section.tables.append(Listing(fit.rows(), "The fitted dependence."))
-        section.add_notes(fit)
+        section.add(fit)
 
 
 DECLARATION = Declaration(

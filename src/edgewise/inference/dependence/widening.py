@@ -21,6 +21,7 @@ from edgewise.fit.dependence.sequence import EdgeSequence
 from edgewise.fit.dependence.variance import unseen_variance
 from edgewise.intervals.estimates import Estimates
 from edgewise.intervals.limits import Intervals
+from edgewise.methods import step
 from edgewise.models.chain.composite_sbm import CompositeSBM
 from edgewise.network import Network
 from edgewise.notes import Note, option
@@ -77,6 +78,11 @@ def widen(
     note = Note("widened", template, order=order.name, persistence=chain.estimate)
     each = zip(found.method, widened.exist.tolist(), strict=True)
     methods = [f"{x}, {order.name} order" if has else x for x, has in each]
+    said = (
+        "The intervals were widened, by simulation from a fitted block model, for edges that "
+        "depend on each other along the {order} order ({WU})."
+    )
+    found = found.with_steps(step(said, order=order.name))
     return replace(found.changed(widened, methods), notes=(*found.notes, note))
 
 

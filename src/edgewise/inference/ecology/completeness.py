@@ -14,6 +14,7 @@ from edgewise.errors import InputError, check_level
 from edgewise.intervals import calibration
 from edgewise.intervals.estimates import Estimates, merged
 from edgewise.intervals.limits import Intervals
+from edgewise.methods import Step, step
 from edgewise.network import as_network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed
@@ -21,6 +22,7 @@ from edgewise.resampling.effort import Rarities, burst_theta, coverage, frequenc
 from edgewise.resampling.leaving_out import Replicates, table_of
 from edgewise.resampling.units import Observations, effort_of
 from edgewise.results import Row
+from edgewise.text import percent
 
 _SECONDS_A_RECORD = 3e-8
 
@@ -112,7 +114,22 @@ def completeness(
         )
         notes.append(Note("independent", said, survey=option("survey")))
     more = {"effort": units.effort, "effort_unit": unit, "independent": independent}
+    found = found.with_steps(*_steps(units, list(sides), level))
     return found.extended(Completeness, notes=tuple(notes), **more)
+
+
+def _steps(units: Observations, counted: list[str], level: float) -> list[Step]:
+    unit, bursts = units.effort_unit, units.name == "link"
+    covered = f"Sample coverage ({{CHAO_JOST}}) was estimated from {{effort:# {unit}}}"
+    covered += f", counting each link once in a {unit}" * (unit != "visit")
+    covered += ", allowing for their coming in bursts" * bursts
+    bounded = (
+        f"The numbers of {{terms}} that full sampling would show are Chao{1 + (unit != 'visit')} "
+        f"lower bounds from {{effort:# {unit}}}, with lognormal {{level}} intervals ({{CHAO}})"
+    )
+    bounded += ", whose upper limits allow for bursts" * bursts
+    fields: dict[str, Any] = {"effort": int(units.effort), "level": percent(level)}
+    return [step(covered + ".", ["coverage"], **fields), step(bounded + ".", counted, **fields)]
 
 
 def _coverage(units: Observations, level: float) -> Estimates:

@@ -1,6 +1,7 @@
 """The command, plot and sections of `completeness`."""
 
 import math
+from collections import Counter
 from typing import Any
 
 import edgewise as ew
@@ -10,21 +11,27 @@ from edgewise.cli.running import run_on_each
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError
 from edgewise.notes import option
-from edgewise.report.page import sources
-from edgewise.report.page.content import Listing, Report, Section, Study
+from edgewise.report.page.content import Listing, Picture, Report, Section, Study
 from edgewise.report.page.sentences import (
-    joined,
     range_of,
     share,
     shares,
 )
-from edgewise.report.page.terms import Sides, sided
+from edgewise.report.page.terms import sided
 from edgewise.report.plots.lettering import number
-from edgewise.text import counted
+from edgewise.text import counted, joined
 
-_METHOD = (
-    "Coverage follows Chao and Jost (2012); the numbers that complete sampling would show are "
-    "Chao's lower bounds, from what was seen once and twice."
+_ENOUGH = 0.9
+_RULE = (
+    "By this page's rule of thumb, sampling is enough where both the coverage and the share of "
+    f"links seen are clearly above {_ENOUGH:.0%}, and not enough where the coverage is clearly "
+    "below."
+)
+_VERDICTS = (
+    "was enough",
+    "was enough for the common links, but rare ones may be missing",
+    "may not have been enough",
+    "was not enough",
 )
 _CAPTION = "The share that was seen, of all that complete sampling would show."
 
@@ -64,13 +71,29 @@ def _check_effort(*nets: Any) -> None:
 def _of_network(section: Section, net: Any, report: Report) -> None:
     _check_effort(net)
     found = report.run(ew.completeness, net, level=report.level)
-    section.findings += _findings(found, report.sides)
+    section.lead(_finding(found))
+    seen = joined([f"{x.count:,} {sided(x.term, report.sides)}" for x in found[1:]])
+    least = joined([f"{x.estimate:,.0f}" for x in found[1:]])
+    section.findings += [f"It showed {seen}; complete sampling would show at least {least}.", _RULE]
+    _curve(section, net, report)
     names = {term: sided(term, report.sides) for term in found.terms}
     section.show(found, _CAPTION, names=names)
     caption = "What complete sampling would show, beside the count that was seen."
-    section.tables.append(Listing([x | {"term": names[x["term"]]} for x in found.rows()], caption))
-    section.add_notes(found)
-    section.method, section.sources = _METHOD, (sources.CHAO,)
+    rows = [x | {"term": names[x["term"]]} for x in found.rows()]
+    section.tables.append(Listing(rows, caption, _meanings(found.effort_unit)))
+    section.add(found)
+
+
+def _curve(section: Section, data: Any, report: Report, **options: Any) -> None:
+    try:
+        found = report.run(ew.rarefy, data, level=report.level, rng=report.rng, part=0.3)
+    except InputError as error:
+        report.leave_out("The curve of effort", str(error), "rarefy")
+        return
+    caption = "Links against effort. A curve that still rises at its end has more links to find."
+    command = report.command("rarefy --plot figure.svg")
+    section.pictures.append(Picture(found, options, caption, command))
+    section.steps += found.steps()
 
 
 def _of_study(section: Section, study: Study, report: Report) -> None:
@@ -78,34 +101,59 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
 
     _check_effort(*study.nets.values())
     found = report.run(ew.completeness, study.nets, level=report.level, executor=report.executor)
-    if seen := [100 * x[0].estimate for x in found.values() if math.isfinite(x[0].estimate)]:
-        section.findings.append(
-            f"Sampling is {range_of(seen)}% complete by coverage (median {number(median(seen))}%): "
-            "that share of a network's interactions belongs to links that were seen."
-        )
+    units = sorted({x.effort_unit for x in found.values()})
+    for unit in units:
+        own = [x for x in found.values() if x.effort_unit == unit and math.isfinite(x[0].estimate)]
+        if seen := [100 * x[0].estimate for x in own]:
+            verdicts = Counter(map(_verdict, own))
+            told = (f"{x} in {counted(verdicts[x], 'network')}" for x in _VERDICTS if verdicts[x])
+            section.lead(
+                f"The sampling {'; '.join(told)}. Coverage over {unit}s is {range_of(seen)}% "
+                f"(median {number(median(seen))}%)."
+            )
+            section.findings.append(f"Coverage over {unit}s is {_meanings(unit)['coverage']}.")
+    section.findings.append(_RULE)
     terms = [x for x in ("coverage", "links") if x in next(iter(found.values()))]
-    section.show(found, _CAPTION, wide=True, terms=terms, groups=study.groups)
     efforts = {name: {f"{x.effort_unit}s": x.effort} for name, x in found.items()}
     rows = [x | efforts[x["network"]] for x in found.rows()]
     caption = "What complete sampling would show at least, and the count seen."
-    study.list_each(section, report, found, Listing(rows, caption), "effort")
-    section.method, section.sources = _METHOD, (sources.CHAO,)
+    meanings = _meanings(units[0]) | {"coverage": ""}
+    study.list_each(section, report, found, Listing(rows, caption, meanings), "effort")
+    if not units[1:]:
+        _curve(section, {x: study.nets[x] for x in found}, report, groups=study.groups)
+    section.show(found, _CAPTION, wide=True, terms=terms, groups=study.groups)
 
 
-def _findings(found: "ew.Completeness", sides: Sides) -> list[str]:
-    """How much the sampling has seen."""
-    coverage, *counts = found
-    seen = joined([f"{x.count:,} {sided(x.term, sides)}" for x in counts])
+def _meanings(unit: str) -> dict[str, str]:
+    coverage = f"the share of the links of one more {unit} that would have been seen before"
+    if unit == "visit":
+        coverage = "the share of all visits that go to a link already seen"
+    bound = "the {} that complete sampling would show; a lower bound"
+    return {"coverage": coverage} | {
+        x: bound.format(x) for x in ("rows", "columns", "nodes", "links")
+    }
+
+
+def _verdict(found: "ew.Completeness") -> str:
+    coverage, links = found["coverage"], found["links"]
+    if coverage.conf_low > _ENOUGH:
+        return _VERDICTS[(links.count or 0) / links.conf_high <= _ENOUGH]
+    return _VERDICTS[2 + (coverage.conf_high < _ENOUGH)]
+
+
+def _finding(found: "ew.Completeness") -> str:
+    """Whether the sampling was enough, and how much it has seen."""
+    coverage, links, unit = found["coverage"], found["links"], found.effort_unit
     line = (
-        f"The {counted(found.effort, found.effort_unit)} showed {seen}; complete sampling is "
-        f"estimated to show at least {joined([f'{x.estimate:,.0f}' for x in counts])}."
+        f"The sampling {_verdict(found)}: {counted(found.effort, unit)} showed {links.count:,} of "
+        f"at least {links.estimate:,.0f} links."
     )
     if math.isnan(coverage.estimate):
-        return [line]
-    return [
-        f"Sampling is {share(coverage.estimate)} complete by coverage ({shares(coverage)}): that "
-        f"share of all interactions belongs to links already seen. {line}"
-    ]
+        return line
+    covered = f"of the links in one more {unit} would have been seen before"
+    if unit == "visit":
+        covered = "of all visits go to links already seen"
+    return f"{line} {share(coverage.estimate)} {covered} (coverage; {shares(coverage)})."
 
 
 _TITLE = "Completeness of the sampling"

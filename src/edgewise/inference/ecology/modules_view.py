@@ -14,10 +14,10 @@ from edgewise.cli.printing import node_columns, save_rows
 from edgewise.cli.running import analysed, present_each
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.sentences import (
     is_clear,
+    needs_dates,
 )
 from edgewise.report.page.tables import node_rows
 from edgewise.report.plots.lettering import number, p_text
@@ -82,7 +82,10 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
         found = found.with_test(test)
     except InputError as error:
         report.leave_out("The test of the modules", str(error), "modules --n 99")
-    section.findings.append(_finding(found, report.level))
+    section.lead(_finding(found, report.level))
+    section.findings.append(
+        "Every network has a best split, so the number of modules is no evidence. The test is."
+    )
     caption = "The matrix sorted by module, with a frame around each."
     section.pictures.append(report.plot(found, caption, "modules", wide=True))
     section.tables.append(Listing(found.rows(), "The modularity."))
@@ -94,16 +97,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
         for k in range(found.k)
     ]
     section.tables.append(Listing(rows, "The modules, the largest first."))
-    section.add_notes(found, "module_sizes", "untested")
-    two_mode = net.kind == "bipartite"
-    after = "Barber (2007)" if two_mode else "Newman and Girvan (2004)"
-    section.method = f"Modules maximise the weighted modularity, after {after}"
-    if found.test:
-        section.method += (
-            f", which was compared with that of {len(found.test.draws)} {found.test.against}"
-        )
-    section.method += "."
-    section.sources = (sources.BARBER if two_mode else sources.NEWMAN,)
+    section.add(found, "module_sizes", "untested")
 
 
 def _leaders(rows: list[dict[str, Any]]) -> str:
@@ -117,10 +111,7 @@ def _finding(found: "ew.Modules", level: float) -> str:
     if found.test is None or math.isnan(found.p_value):
         return f"{line}. That was not tested, and random networks have modules too."
     if found.test.needs_dates:
-        return (
-            f"{line}. Whether that is more than chance needs dates: bursts of visits alone could "
-            f"give it (if all visits were independent, {p_text(found.p_independent or 1)})."
-        )
+        return f"{line}. Whether that is more than chance {needs_dates(found.p_independent or 1)}."
     more = "more than in" if is_clear(found.test, level) else "not clearly above that of"
     return (
         f"{line}: {more} {found.test.against} "

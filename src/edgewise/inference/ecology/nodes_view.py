@@ -9,12 +9,10 @@ from edgewise.cli.options import PlottedOutput, Reading, given, names_in
 from edgewise.cli.running import run_on_each
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.errors import InputError
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section, Study
-from edgewise.report.page.sentences import joined
 from edgewise.report.page.tables import node_rows
 from edgewise.report.plots.lettering import side_nouns
-from edgewise.text import counted
+from edgewise.text import counted, joined
 
 _BEST = 3
 
@@ -67,15 +65,13 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
         report.leave_out("Each node's other indices, and its module", str(error), "nodes")
     else:
         columns = dict(found.columns)
-        section.add_notes(found)
+        section.add(found)
         if "role" in found:
             caption = (
                 "The role of each node among the modules. Hubs lie above one dashed line, and "
                 "connectors to the right of the other."
             )
             section.show(found, caption, wide=True, italic=report.appearance.get("italic", False))
-            section.method = "The nodes' roles are those of Olesen et al. (2007)."
-            section.sources = (sources.OLESEN,)
     rows = node_rows(net, columns)
     sides = [rows[: net.shape[0]], rows[net.shape[0] :]]
     nouns = side_nouns(net) if net.kind == "bipartite" else [("node", "nodes")]

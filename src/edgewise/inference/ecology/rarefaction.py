@@ -10,7 +10,9 @@ import numpy as np
 
 from edgewise.analysis import analysis, timed
 from edgewise.errors import InputError, check_count, check_level
+from edgewise.inference.definitions import defined, subsamples
 from edgewise.intervals.estimates import Estimates
+from edgewise.methods import step
 from edgewise.network import as_network
 from edgewise.notes import Note, coded
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
@@ -32,6 +34,7 @@ class Rarefaction(Result):
     tables: tuple[Estimates, ...]
     """The estimates at each effort."""
     notes: tuple[Note, ...]
+    _parts = ("tables",)
 
     def rows(self) -> list[Row]:
         return [
@@ -98,4 +101,16 @@ def rarefy(
     if units.name == "link":
         said += " Estimates take visits as independent, as R does; the limits allow for bursts."
     note = Note("effort_unit", said, unit=unit)
-    return Rarefaction(tuple(steps), unit, tables, (note, *coded(whole.notes, "question")))
+    found = Rarefaction(tuple(steps), unit, tables, (note, *coded(whole.notes, "question")))
+    each = zip(statistics.names, statistics.items, strict=True)
+    exact = [name for name, x in each if getattr(x, "counted", "") and not net.source]
+    said = (
+        f"The curve of {{terms}} is the mean over {subsamples(unit)}, at {{points:# effort}} "
+        f"out of {{most:# {unit}}}."
+    )
+    return found.with_steps(
+        *defined(statistics, net),
+        step(said, whole.terms, points=len(steps), most=int(most)),
+        step("The mean number of {terms} at each effort is exact ({HURLBERT}).", exact),
+        *whole.steps(),
+    )

@@ -38,13 +38,15 @@ def rarefy(
         "rng": rng,
     }
     options["max_seconds"] = max_seconds
-    return run_on_each(ew.rarefy, files, by, reading, output, plots_one=True, **options)
+    return run_on_each(ew.rarefy, files, by, reading, output, **options)
 
 
 def _plots() -> dict[type, Plots]:
     from edgewise.report.plots import ecology
 
-    return {ew.Rarefaction: Plots({"curve": ecology.rarefaction})}
+    return {
+        ew.Rarefaction: Plots({"curve": ecology.rarefaction}, by_network=ecology.curves_by_network)
+    }
 
 
 DECLARATION = Declaration({50: rarefy}, _plots)

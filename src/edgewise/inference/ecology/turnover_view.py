@@ -2,8 +2,10 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import edgewise as ew
+from edgewise.budget import spend
 from edgewise.cli import options as shared
 from edgewise.cli.options import PlottedOutput, Reading
 from edgewise.cli.printing import present
@@ -13,8 +15,12 @@ from edgewise.errors import InputError
 from edgewise.report.page.content import Listing, Report, Section, Study
 from edgewise.report.page.sentences import (
     interval,
+    needs_dates,
+    range_of,
 )
 from edgewise.report.plots.lettering import number, p_text
+
+_SECONDS_A_PAIR = 0.01
 
 
 def turnover(
@@ -54,32 +60,83 @@ def turnover(
 def _plots() -> dict[type, Plots]:
     from edgewise.report.plots import ecology
 
-    return {ew.Turnover: Plots({"shares": ecology.turnover}, by_network=ecology.turnover_by_pair)}
+    return {
+        ew.Turnover: Plots({"shares": ecology.turnover}, by_network=ecology.turnover_by_pair),
+        ew.Turnovers: Plots(
+            {"matrix": ecology.turnover_matrix, "forest": ecology.turnover_by_pair}
+        ),
+    }
+
+
+def _named(study: Study) -> dict[str, Any]:
+    if not all(net.has_names for net in study.nets.values()):
+        raise InputError("Nodes are matched by name, and these have none.")
+    return study.nets
+
+
+def _of_many(section: Section, study: Study, report: Report) -> None:
+    nets = _named(study)
+
+    def analyse() -> Any:
+        spend(_SECONDS_A_PAIR * math.comb(len(nets), 2))  # refused before any pair is begun
+        return ew.turnover(nets, level=report.level, rng=report.rng)
+
+    found = report.run(analyse)
+    values = [x["whole"].estimate for x in found.values()]
+    section.findings.append(
+        f"The dissimilarity of two networks' links is {range_of(values)}, where 0 is none and 1 "
+        "is complete."
+    )
+    caption = "The dissimilarity of the links of each two networks. Alike ones stand together."
+    section.show(found, caption, wide=True)
+    section.tables.append(Listing(found.rows(), "The turnover of each pair; p is not adjusted."))
+    section.add(found)
 
 
 def _of_two(section: Section, study: Study, report: Report) -> None:
-    a, b = study.nets.values()
-    if not (a.has_names and b.has_names):
-        raise InputError("Nodes are matched by name, and these have none.")
+    a, b = _named(study).values()
     found = report.run(ew.turnover, a, b, level=report.level, rng=report.rng)
-    section.findings.append(_finding(found))
+    section.lead(_finding(found))
+    section.findings += _on_parts(found)
     section.show(found, "How far the two differ in their nodes and links.")
     section.tables.append(Listing(found.rows(), "The turnover, and its parts."))
-    section.add_notes(found)
+    section.add(found)
 
 
 def _finding(found: "ew.Turnover") -> str:
     """How far two webs' links differ."""
     whole, expected = found["whole"], found.expected[found.terms.index("whole")]
-    line = (
-        f"The dissimilarity of their links is {number(whole.estimate)}, where 0 is none and 1 is "
-        f"complete ({interval(whole, whole.level)})"
+    figures = f"{number(whole.estimate)} on a scale from 0 to 1 ({interval(whole, whole.level)})"
+    if math.isnan(found.p_value):
+        return f"The turnover of links between the two is {figures}."
+    chance = f"two samples of one community would give about {number(expected)}"
+    alpha, p = 1 - whole.level + 1e-12, p_text(found.p_value)
+    if found.p_independent is not None and found.p_independent <= alpha < found.p_value:
+        return (
+            f"The turnover of links is {figures}. Whether that is more than sampling gives "
+            f"{needs_dates(found.p_independent)}."
+        )
+    verdict = (
+        "differ in their links by more"
+        if found.p_value <= alpha
+        else "do not differ clearly in their links by more"
     )
-    chance = f"; two samples of one community would give about {number(expected)}"
-    chance += f" ({p_text(found.p_value)})."
-    return line + ("." if math.isnan(expected) else chance)
+    return f"The two {verdict} than sampling gives ({p}). The turnover is {figures}; {chance}."
+
+
+def _on_parts(found: "ew.Turnover") -> list[str]:
+    nodes, shared, own = (found[x].estimate for x in ("species", "shared", "by_species"))
+    return [
+        f"Of that turnover, {number(shared)} is among nodes that both have, and {number(own)} "
+        f"comes from nodes that only one has. The turnover of the nodes is {number(nodes)}."
+    ]
 
 
 DECLARATION = Declaration(
-    {80: turnover}, _plots, [Chapter("Turnover", "turnover", _of_two, 60, True, Study.is_pair)]
+    {80: turnover},
+    _plots,
+    [
+        Chapter("Turnover", "turnover", _of_two, 5, True, Study.is_pair),
+        Chapter("Turnover", "turnover", _of_many, 60, True, lambda x: not x.is_pair()),
+    ],
 )

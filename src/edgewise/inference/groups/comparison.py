@@ -11,18 +11,20 @@ from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import timed, with_workers
+from edgewise.analysis import made_from, timed, with_workers
 from edgewise.errors import InputError, check_choice
 from edgewise.inference import p_values
+from edgewise.inference.definitions import at_effort, defined
 from edgewise.inference.estimates import One
 from edgewise.inference.groups import curves
 from edgewise.inference.groups.linear import LinearModel, Untestable
 from edgewise.inference.groups.measuring import by_term, less_what_is_fixed, measured, under_all
 from edgewise.inference.groups.permutation import Outcome, all_groups
 from edgewise.inference.groups.rearrangements import Settings
-from edgewise.inference.groups.results import Contrast, GroupComparison, GroupComparisons
+from edgewise.inference.groups.results import Contrast, GroupComparison, GroupComparisons, steps_of
 from edgewise.inference.groups.sample import Cohort
 from edgewise.measures.catalogue import NODE_INDICES
+from edgewise.methods import together
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
 from edgewise.resampling.effort import CommonEffort
@@ -136,6 +138,8 @@ def compare_groups(
     statistics, nets = Statistics.of(statistic, sample.kind, binary), list(sample.networks.values())
     statistics, fixed = less_what_is_fixed(statistics, nets)
     more: list[Note] = []
+    steps = [*together({k: made_from(x) for k, x in zip(sample.names, nets, strict=True)})]
+    steps += defined(statistics, nets[0])
     if densities is not None:
         if effort not in (None, "observed"):
             raise InputError(f"Densities are cut as observed. Leave out {option('effort')}.")
@@ -157,15 +161,17 @@ def compare_groups(
             for at, term in enumerate(own.terms)
         ]
         more += [_on_effort(own.efforts, found[0], own.levelled)] if own.efforts else []
+        steps.append(at_effort(own.efforts, own.levelled))
     found = _adjusted(found, adjust)
     preface, unreachable = _reach(found, adjust, sample.study.unit, settings.n)
     preface = sample.warnings + preface
     found = [replace(one, notes=sample.notes + one.notes) for one in found]
     said = dict.fromkeys(note for one in found for note in one.notes)
     notes = (*preface, *unreachable, *said, *fixed, *more)
+    steps += steps_of(found, sample, settings, adjust)
     if not is_many(statistic) and [x.term for x in found] == statistics.names:
-        return replace(found[0], notes=notes, preface=preface)
-    return GroupComparisons(found, notes, preface=preface)
+        return replace(found[0], notes=notes, preface=preface).with_steps(*steps)
+    return GroupComparisons(found, notes, preface=preface).with_steps(*steps)
 
 
 def _on_effort(efforts: CommonEffort, found: GroupComparison, common: bool) -> Note:

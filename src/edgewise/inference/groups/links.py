@@ -19,9 +19,11 @@ from edgewise.errors import InputError, check_choice, described
 from edgewise.inference.groups import families, outcomes
 from edgewise.inference.groups.linear import LinearModel
 from edgewise.inference.groups.rearrangements import Settings
-from edgewise.inference.groups.results import Prefaced
+from edgewise.inference.groups.results import Prefaced, on_design
 from edgewise.inference.groups.sample import Cohort, some
 from edgewise.inference.p_values import adjust
+from edgewise.intervals.estimates import a_test
+from edgewise.methods import Step, step
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, chunked_map
 from edgewise.results import Result, Row, row
@@ -88,6 +90,7 @@ class LinkComparison(Prefaced):
     level: float
     method: str
     notes: tuple[Note, ...]
+    _parts = ("components",)
 
     @property
     def per_node(self) -> bool:
@@ -297,7 +300,37 @@ def compare_links(
         method=method,
         preface=tuple(preface),
         notes=(*preface, *notes),
+    ).with_steps(
+        on_design(sample), *_steps(model, settings, term, noun, len(tested), unequal, threshold)
     )
+
+
+def _steps(
+    model: LinearModel,
+    settings: Settings,
+    term: str,
+    noun: str,
+    count: int,
+    unequal: bool,
+    threshold: float | None,
+) -> list[Step]:
+    exact, letter = model.slots.exact(settings), "t" if model.rank == 1 else "F"
+    said = (
+        f"The {{term}} of each of {{count:# {noun}}} had a {{test}} by {letter}, on the networks "
+        f"as observed, against {'all {n:,}' if exact else '{n:,} random'} rearrangements"
+        + ", with a bootstrap for the groups' unequal spreads"
+        * unequal
+        + ". P-values were adjusted family-wise by the greatest statistic ({WINKLER}), and for "
+        "false discoveries ({BENJAMINI})."
+    )
+    test = a_test(settings.alternative)
+    found = [step(said, term=term, count=count, test=test, n=exact or settings.n)]
+    said = (
+        f"Connected sets of links whose {letter} passes {{threshold:g}}"
+        + " in one direction" * (model.rank == 1)
+        + " were tested by their number of links: the network-based statistic ({ZALESKY})."
+    )
+    return found + [step(said, threshold=threshold)] * (threshold is not None)
 
 
 def _check_threshold(threshold: Any, statistic: Any) -> None:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 import numpy as np
 
-from edgewise.inference.groups.sample import ANY
+from edgewise.inference.groups.rearrangements import Settings
+from edgewise.inference.groups.sample import ANY, Cohort
+from edgewise.inference.p_values import adjustment
+from edgewise.intervals.estimates import a_test
+from edgewise.methods import Step, step
 from edgewise.notes import Note
 from edgewise.results import NUMBER_COLUMNS, Listed, Result, Row, row
-from edgewise.text import printable
+from edgewise.text import joined, percent, printable
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,6 +112,7 @@ class GroupComparison(Prefaced, Contrast):
     densities: np.ndarray | None = None
     curves: np.ndarray | None = None
     bands: tuple[Band, ...] = ()
+    _parts = ("pairwise", "bands")
 
     def rows(self) -> list[Row]:
         rows = super().rows() + [row for pair in self.pairwise for row in pair.rows()]
@@ -118,3 +125,53 @@ class GroupComparison(Prefaced, Contrast):
 @dataclass(frozen=True, repr=False, eq=False)
 class GroupComparisons(Prefaced, Listed[GroupComparison]):
     """Several statistics compared between the same groups."""
+
+
+def on_design(sample: Cohort) -> Step:
+    """What was compared, and what counted as one independent unit."""
+    study = sample.study
+    said = "The {networks:,} networks fell into {groups:,} groups, whose means were compared"
+    if study.numbers is not None:
+        said = "The values of {networks:,} networks were regressed on {variable}"
+    said += f", with {{units:# {study.unit}}} as the independent units"
+    said += ", and within pairs" * (study.pairs is not None and study.unit != "pair")
+    said += ", adjusting for {covariates} ({FREEDMAN})" * bool(study.covariates)
+    return step(
+        said + ".",
+        networks=len(sample.names),
+        groups=len(study.levels),
+        units=len(np.unique(study.units)),
+        variable=sample.variable or "a number given for each",
+        covariates=joined([x.name for x in study.covariates]),
+    )
+
+
+def steps_of(
+    found: Sequence[GroupComparison], sample: Cohort, settings: Settings, adjust: str
+) -> list[Step]:
+    """The design, the tests and their adjustment."""
+    steps, first = [on_design(sample)], found[0]
+    if first.densities is not None:
+        said = (
+            "Each network was cut to its heaviest links at {count:,} densities from {low:g} to "
+            "{high:g}, and the area under the curve was tested; bands hold along the whole curve."
+        )
+        low, high = first.densities.min(), first.densities.max()
+        steps.append(step(said, count=len(first.densities), low=low, high=high))
+    rival = "Welch's test" if sample.study.is_plain else "a test with robust standard errors"
+    for one in found:
+        if lost := int(np.count_nonzero(~np.isfinite(one.values))):
+            said = "The comparison of {terms} left out {count:# network} with no value."
+            steps.append(step(said, [one.term], count=lost))
+        drawn = "{n:# random rearrangement}" if one._drawn else "all rearrangements"
+        said = (
+            f"The {{test}} of {{terms}} takes the larger p-value of a studentised permutation "
+            f"test, on {drawn}, and of {rival}; the {{level}} interval holds what it does not "
+            "reject."
+        )
+        fields: dict[str, Any] = {"test": a_test(settings.alternative), "n": settings.n}
+        tested = [one.term] * (not np.isnan(one.p_value))
+        steps.append(step(said, tested, level=percent(one.level), **fields))
+    pairs = [x.p_value for one in found for x in one.pairwise]
+    heads = adjustment([x.p_value for x in found], adjust, "statistics")
+    return steps + heads + adjustment(pairs, adjust, "pairwise contrasts")

@@ -6,15 +6,16 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from shlex import quote
 from typing import Any, NamedTuple
 
 from edgewise.budget import TooCostly, budget, roughly
 from edgewise.errors import InputError
+from edgewise.methods import Step
 from edgewise.notes import option, without
-from edgewise.report.page.sentences import joined
 from edgewise.report.page.terms import HEADLINES, named_terms, usual_terms
+from edgewise.text import joined
 
 Row = dict[str, Any]
 MOST_SECONDS = 10.0
@@ -24,6 +25,11 @@ _SHARE, _LEAST_SHARE = 0.6, 0.03
 """One analysis may take this much of the time that is left, or else this much of the whole."""
 _PICTURE_SECONDS, _CELL_SECONDS = 0.15, 1.5e-6
 _DRAWS = (999, 199)
+_MOST_LEADING = 5
+
+
+class Heading(str):
+    """A column's heading that holds users' text, and so is never taken for one of ours."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ class Listing:
 
     rows: Sequence[Row]
     caption: str
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """Of the terms that mean something else here than in other tables."""
 
 
 @dataclass
@@ -56,8 +64,13 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Listing] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    method: str = ""
-    sources: tuple[str, ...] = ()
+    leading: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+
+    def lead(self, *findings: str) -> None:
+        """Add findings that the page may open with."""
+        self.leading += findings
+        self.findings += findings
 
     def show(
         self, result: Any, caption: str, typed: str = "", *, wide: bool = False, **options: Any
@@ -66,8 +79,9 @@ class Section:
         command = " ".join(filter(None, [self.command, typed, "--plot figure.svg"]))
         self.pictures.append(Picture(result, options, caption, command, wide))
 
-    def add_notes(self, result: Any, *unwanted: str) -> None:
-        """Add a result's notes, but for those with these codes."""
+    def add(self, result: Any, *unwanted: str) -> None:
+        """Add a result's methods, and its notes but for those with these codes."""
+        self.steps += result.steps()
         self.notes += _own_notes(result, unwanted)
 
 
@@ -95,9 +109,20 @@ class Report:
     design: str = "--groups COLUMN"
     sides: Sequence[tuple[str, str]] = (("row", "rows"), ("column", "columns"))
     """What to call one node of each side, and several."""
+    network: str | None = None
+    """Which of the source's networks this is, if it has several."""
+    subtitle: str = ""
+    cover: list[Picture] = field(default_factory=list)
+    """The small pictures of the first screen."""
     sections: list[Section] = field(default_factory=list)
     skipped: list[Omission] = field(default_factory=list)
     spent: float = 0.0
+
+    @property
+    def leading(self) -> list[tuple[int, str]]:
+        """The findings of the first screen, each with the number of its section."""
+        each = enumerate(self.sections, 1)
+        return [(k, x) for k, section in each for x in section.leading][:_MOST_LEADING]
 
     def command(self, words: str) -> str:
         """A command's name and options, as they would be typed for these data."""
@@ -112,6 +137,7 @@ class Report:
         italic, colours = options.get("italic"), options.get("colour_by")
         typed += f" --italic {'all' if italic is True else italic}" if italic else ""
         typed += f" --colour-by {quote(colours)}" if isinstance(colours, str) else ""
+        typed += f" {option('network', self.network, command=True)}" if self.network else ""
         command = self.command(f"plot --style {typed} -o figure.svg")
         return Picture(subject, options, caption, command, wide)
 
@@ -209,7 +235,10 @@ class Study:
         }
         return [
             {"network": row["network"]}
-            | {f"{k} (file)" if k in row else k: x for k, x in known[row["network"]].items()}
+            | {
+                Heading(f"{k} (file)" if k in row else k): x
+                for k, x in known[row["network"]].items()
+            }
             | row
             for row in rows
         ]
@@ -245,7 +274,8 @@ class Study:
         self, section: Section, report: Report, found: Any, table: Listing, *unwanted: str
     ) -> None:
         """The table, notes and failures of one analysis of every network."""
-        section.tables.append(Listing(self.labelled(table.rows), table.caption))
+        section.tables.append(replace(table, rows=self.labelled(table.rows)))
+        section.steps += found.steps()
         self.list_notes(section, {name: _own_notes(x, unwanted) for name, x in found.items()})
         for name, why in found.failures.items():
             report.skipped.append(Omission(f"{section.title}: {name}", why, section.command))

@@ -9,13 +9,13 @@ import numpy as np
 from edgewise.network import Network
 from edgewise.notes import option
 from edgewise.report.page import sentences
-from edgewise.report.page.content import Listing, Report, Section, Study
+from edgewise.report.page.content import Heading, Listing, Picture, Report, Section, Study
 from edgewise.report.page.terms import sided
 from edgewise.report.plots.lettering import number, side_nouns, so_many
 from edgewise.report.plots.matrices import degrees_of
 from edgewise.report.plots.webs import MOST_NODES
 from edgewise.results import Row
-from edgewise.text import counted
+from edgewise.text import counted, joined
 
 _MOST_MATRICES = 4
 _SECONDS_A_LINK = 3e-7
@@ -27,17 +27,19 @@ def of_network(section: Section, net: Network, report: Report) -> None:
     two_mode = net.kind == "bipartite"
     size = ", ".join(map(so_many, net.shape, side_nouns(net))) if two_mode else counted(m, "node")
     weight = "" if net.is_binary else f", of total weight {number(net.total_weight)}"
-    line = f"This {net.kind} network has {size} and {counted(net.n_links, 'link')}{weight}."
+    line = f"This {net.kind} network has {size} and {counted(net.n_links, 'link')}{weight}"
+    line += f", from {counted(net.n_surveys, 'survey')}." if net.n_surveys else "."
     if alone := _unlinked(net):
         line += f" That includes {counted(alone, 'node')} with no link, kept in the analyses."
-    section.findings.append(line)
+    report.subtitle = line
     section.tables.append(Listing([_facts(net, report)], "The network as it was analysed."))
     section.notes += net.notes
+    report.cover = _covers(net, report)
     if net.n_links:
         caption = "The matrix, with the best-linked nodes first. White means no link."
         section.pictures.append(report.plot(net, caption, "matrix", wide=True))
         report.spent += _SECONDS_A_LINK * net.n_links
-    if not (two_mode and net.n_links and net.weight_range[0] >= 0):
+    if not _is_web(net):
         return
     if max(m, n) > 3 * MOST_NODES:
         why = "It has too many nodes for a bar each."
@@ -48,16 +50,31 @@ def of_network(section: Section, net: Network, report: Report) -> None:
     section.pictures.append(report.plot(net, caption, "web", wide=True, style="web"))
 
 
+def _is_web(net: Network) -> bool:
+    return net.kind == "bipartite" and net.n_links > 0 and net.weight_range[0] >= 0
+
+
+def _covers(net: Network, report: Report, name: str = "") -> list[Picture]:
+    """The network in small, without its names."""
+    style = "web" if _is_web(net) and max(net.shape) <= 3 * MOST_NODES else "matrix"
+    caption = f"The {style}{f' of “{name}”' * bool(name)}."
+    report.spent += _SECONDS_A_LINK * net.n_links
+    return [Picture(net, {"style": style, "names": False}, caption, "")] * bool(net.n_links)
+
+
 def of_study(section: Section, study: Study, report: Report) -> None:
     """The networks' sizes, their design, and their notes."""
     nets = study.nets
-    kinds = sentences.joined(sorted({net.kind for net in nets.values()}))
+    kinds = joined(sorted({net.kind for net in nets.values()}))
     line = f"The study has {counted(len(nets), f'{kinds} network')}"
     line += f", with {sentences.range_of([net.n_links for net in nets.values()])} links each"
     if study.clusters:
         line += f", in {counted(len(set(study.clusters.values())), 'cluster')}"
         line += f" by {study.cluster_noun}" * (study.cluster_noun != "cluster")
-    section.findings.append(line + ".")
+    report.subtitle = line + "."
+    report.cover = [Picture(nets, {}, "The size of each network.", "")]
+    if study.is_pair():
+        report.cover = [x for name, net in nets.items() for x in _covers(net, report, name)]
     if study.groups:
         section.findings.append(_of_design(study, study.groups))
     if padded := sum(_unlinked(net) > 0 for net in nets.values()):
@@ -89,14 +106,16 @@ def _of_design(study: Study, groups: dict[str, str]) -> str:
             size += f" in {counted(len({study.clusters[x] for x in members}), 'cluster')}"
         each.append(f"“{group}” ({size})")
     by = f" by {study.group_noun}" * (study.group_noun != "group")
-    return f"The groups{by} are {sentences.joined(each)}."
+    return f"The groups{by} are {joined(each)}."
 
 
 def _facts(net: Network, report: Report) -> Row:
     """A network's line in the table of what was read."""
     (m, n), (rows, columns) = net.shape, (several for _, several in report.sides)
     columns += " (columns)" * (rows == columns)
-    size = {rows: m, columns: n} if net.kind == "bipartite" else {"nodes": m}
+    size: dict[Any, int] = (
+        {Heading(rows): m, Heading(columns): n} if net.kind == "bipartite" else {"nodes": m}
+    )
     weight = {"total weight": net.total_weight, "surveys": net.n_surveys or None}
     return {"kind": net.kind, **size, "links": net.n_links, **weight}
 

@@ -1,18 +1,16 @@
 """Findings in plain words. Each says no more than its interval or test shows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from edgewise.report.page.terms import Sides, spoken
+from edgewise.report.page.content import Report, Section
+from edgewise.report.page.terms import spoken
 from edgewise.report.plots.lettering import number, p_text, percent, span
+from edgewise.text import joined
 
+_MOST_NAMED, _MOST_LEADING = 3, 2
 ONE_AT_A_TIME = "The p-values are adjusted for the number of statistics; the intervals are not."
-
-
-def joined(parts: Sequence[str], word: str = "and") -> str:
-    """``a, b and c``."""
-    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def quoted(names: Sequence[str]) -> str:
@@ -48,44 +46,58 @@ def _p_value(test: Any) -> float:
     return test.p_value if test.p_adjusted is None else test.p_adjusted
 
 
+def needs_dates(p_independent: float) -> str:
+    """Why a table of counts leaves a question open."""
+    return (
+        "needs dates: bursts of visits alone could give it (if all visits were independent, "
+        f"{p_text(p_independent)})"
+    )
+
+
 def is_clear(test: Any, level: float) -> bool:
     """Whether a test rejects at this level, after any adjustment."""
     return _p_value(test) <= 1 - level + 1e-12
 
 
-def unclear_differences(found: Sequence[Any], whom: str, level: float, sides: Sides) -> list[str]:
-    """The sentences for the differences that a test does not show."""
-    tested = [one for one in found if not math.isnan(one.p_value)]
-    if not (unclear := [one for one in tested if not is_clear(one, level)]):
-        return []
-    least, names = (
-        min(unclear, key=_p_value),
-        joined([spoken(x.term, sides) for x in unclear], "or"),
-    )
-    lines = [
-        f"The {whom} do not differ clearly in {names} "
-        f"({'smallest ' * (len(unclear) > 1)}{p_text(least.p_value, least.p_adjusted)}). That "
-        "does not show that they are alike: the intervals say how large a difference could be."
-    ]
+def differences(
+    section: Section, found: Sequence[Any], whom: str, report: Report, told: Callable[[Any], str]
+) -> None:
+    """Each difference as it is ``told``, the clearest first. The page opens with the first few."""
+    level, sides = report.level, report.sides
+    tested = sorted((x for x in found if not math.isnan(x.p_value)), key=lambda x: x.p_value)
+    clear = [x for x in tested if is_clear(x, level)]
+    lines, unclear = list(map(told, tested)), [x for x in tested if not is_clear(x, level)]
+    if unclear:
+        names = [spoken(x.term, sides) for x in unclear]
+        which = joined(names, "or")
+        if names[_MOST_NAMED:]:
+            which = f"{'the other' if clear else 'any of the'} {len(names)} statistics"
+        least = p_text(unclear[0].p_value, unclear[0].p_adjusted)
+        lines.insert(
+            len(clear),
+            f"The {whom} do not differ clearly in {which} ({'smallest ' * bool(names[1:])}{least})"
+            ". That does not show that they are alike: the intervals say how large a difference "
+            "could be.",
+        )
+    section.lead(*lines[:_MOST_LEADING])
+    section.findings += lines[_MOST_LEADING:]
     if hints := [spoken(x.term, sides) for x in unclear if x.p_value <= 1 - level]:
-        lines.append(
+        section.findings.append(
             f"Tested alone, {joined(hints)} would count as differing; but with {len(tested)} "
             "statistics tried, that could be chance."
         )
-    return lines
 
 
 def gap(
-    found: Any,
-    names: Sequence[str],
-    values: Sequence[float],
-    level: float,
-    sides: Sides,
+    term: str, found: Any, names: Sequence[str], values: Sequence[float], report: Report
 ) -> str:
-    """The end of a sentence on one clear difference."""
-    way, p = "higher" if found.estimate > 0 else "lower", p_text(found.p_value, found.p_adjusted)
+    """One difference with its interval. It has a direction only if it is clear."""
+    (a, b), (x, y) = names, map(number, values)
+    told = f"{x} in “{a}” and {y} in “{b}”, with no clear difference"
+    if is_clear(found, report.level):
+        way = "higher" if found.estimate > 0 else "lower"
+        told = f"{way} in “{a}” than in “{b}”: {x} against {y}"
     return (
-        f"{spoken(found.term, sides)} is {way} in “{names[0]}” than in “{names[1]}”: "
-        f"{number(values[0])} against {number(values[1])} "
-        f"(difference {number(found.estimate)}, {interval(found, level)}; {p})."
+        f"{spoken(term, report.sides)} is {told} (difference {number(found.estimate)}, "
+        f"{interval(found, report.level)}; {p_text(found.p_value, found.p_adjusted)})."
     )

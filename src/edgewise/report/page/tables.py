@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from edgewise.report.page import terms
-from edgewise.report.page.content import Listing, Report, Row
+from edgewise.report.page.content import Heading, Listing, Report, Row
 from edgewise.report.plots.lettering import number, p_number, percent, span
 from edgewise.text import filled_columns, printable
 
@@ -25,20 +25,18 @@ def laid_out(listing: Listing, report: Report, explained: set[str]) -> dict[str,
     """What the template needs. ``explained`` has the terms of earlier tables, and gains these."""
     rows = listing.rows[:MOST_ROWS]
     keys = filled_columns(rows)
-    same = [key for key in _SAID_ONCE if key in keys and len({x.get(key) for x in rows}) == 1]
-    lows = {key for key in keys if key.endswith("_low") and _high(key) in keys}
+    ours = [key for key in keys if not isinstance(key, Heading)]
+    same = [key for key in _SAID_ONCE if key in ours and len({x.get(key) for x in rows}) == 1]
+    lows = {key for key in ours if key.endswith("_low") and _high(key) in ours}
     keys = [key for key in keys if key not in same and key not in map(_high, lows)]
-    if "conf_low" in keys and "std_error" in keys:
+    if "conf_low" in ours and "std_error" in ours:
         keys.remove("std_error")
         keys.insert(keys.index("conf_low") + 1, "std_error")
-    headings = [
-        f"{percent(report.level)} interval" if key in lows else terms.column_of(key)[0]
-        for key in keys
-    ]
-    meanings = {x["term"]: terms.meaning_of(x["term"]) for x in rows if "term" in x}
-    if "coverage" in meanings:
-        meanings["links"] = ""  # here it is the number that complete sampling would show
-    meanings |= dict(map(terms.column_of, keys))
+    named = {key: terms.column_of(key) for key in keys if key in ours}
+    named |= dict.fromkeys(lows, (f"{percent(report.level)} interval", ""))
+    headings = [named[key][0] if key in named else key for key in keys]
+    meanings = {x["term"]: terms.meaning_of(x["term"]) for x in rows if "term" in ours}
+    meanings |= {k: x for k, x in listing.meanings.items() if k in meanings} | dict(named.values())
     new = {k: terms.sided(x, report.sides) for k, x in meanings.items() if x and k not in explained}
     explained.update(new)
     classes = {

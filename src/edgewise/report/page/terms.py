@@ -38,9 +38,6 @@ STATISTICS = {
     "reciprocity": "the share of links that are returned",
 }
 _OTHERS = {
-    "coverage": "the share of all interactions that belong to a link already seen",
-    "rows": "the rows that complete sampling would show; a lower bound",
-    "columns": "the columns that complete sampling would show; a lower bound",
     "species": "the dissimilarity of the two networks' nodes, from 0 (the same) to 1 (none shared)",
     "whole": "the dissimilarity of their links, from 0 to 1",
     "shared": "the part of that due to nodes that both have, but link differently",
@@ -68,6 +65,13 @@ COLUMNS = {
     "completeness": ("completeness", "the count that was seen, over the estimate"),
     "expected": ("expected", "the mean between two samples of one and the same community"),
     "expected_high": ("expected at most", "what two such samples would seldom exceed"),
+    "p_independent": ("p if independent", "p, if every visit were independent of the others"),
+    "z_independent": ("z if independent", "the z-score, if every visit were independent"),
+    "expected_independent": (
+        "expected if independent",
+        "the same, if every visit were independent",
+    ),
+    "independent": ("if independent", "the coverage, if every visit were independent"),
     "d_prime": ("d\u2032", "specialisation, from 0 (takes partners as they come) to 1"),
     "clustering": ("clustering", "how often two of the node's partners are linked"),
     "module": ("module", "a set of nodes that link mostly among themselves; 0 is the largest"),

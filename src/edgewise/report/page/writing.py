@@ -12,7 +12,7 @@ from importlib.resources import files
 from itertools import count
 from typing import Any
 
-from edgewise import __version__
+from edgewise import __version__, methods
 from edgewise.analysis import with_workers
 from edgewise.declaration import declarations
 from edgewise.errors import InputError, check_choice, check_count, check_level, check_seconds
@@ -35,6 +35,8 @@ from edgewise.text import printable
 
 _NARROW, _WIDE = (4.6, 9.8), (7.3, 9.8)
 """The most inches of a figure that fits a phone, and of one that fits a sheet of A4 or Letter."""
+_COVER = 4.2, 3.0
+"""The most inches of the first screen's pictures, one above the other."""
 _LEAST_PIXELS = 9.1
 """The smallest type on a screen. A figure scrolls before its labels shrink below this."""
 
@@ -46,6 +48,7 @@ def write_report(
     *,
     command: str = "",
     title: str | None = None,
+    network: str | None = None,
     groups: Any = None,
     clusters: Any = None,
     statistic: Any = None,
@@ -64,8 +67,8 @@ def write_report(
 ) -> None:
     """Write one page of HTML, which works offline, on a network or a study of many.
 
-    It opens with the findings in plain sentences. Then come what was read, the tables and plots
-    that suit the kind of network, and the methods.
+    It opens with a picture and at most five findings. Then come what was read, the analyses that
+    suit the kind of network, and their methods.
 
     Parameters
     ----------
@@ -73,6 +76,8 @@ def write_report(
         A network, or a dict of them as from `read_many`.
     command
         The command or code that made the report, to be shown with the methods.
+    network
+        The name of one network of the dict, to report on that alone.
     groups, clusters
         As in `compare_groups`: a label for each network, or the name of a column of metadata.
     statistic
@@ -109,7 +114,12 @@ def write_report(
     if groups is None and clusters is not None:
         raise InputError(f"Clusters serve a comparison of groups. Give {option('groups')} too.")
     several = holds_several(data)
-    if groups is not None and not several:
+    if network is not None:
+        if not several:
+            raise InputError(f"{option('network')} picks one of several networks, and this is one.")
+        named = {str(name): x for name, x in data.items()}
+        data, report.network = {network: named[check_choice("network", network, named)]}, network
+    if groups is not None and (network is not None or not several):
         raise InputError("groups label the networks of a study, and this is one network.")
     given = data if several else {"Network report": data}
     nets = {str(name): as_network(x, kind) for name, x in given.items()}
@@ -205,9 +215,10 @@ def _html(report: Report, title: str, command: str) -> str:
 
     numbers, tables, explained = count(1), count(1), set[str]()
 
-    def figure(picture: Picture) -> dict[str, Any]:
-        number = next(numbers)
+    def figure(picture: Picture, cover: int = 0) -> dict[str, Any]:
+        number = -cover or next(numbers)
         most = _WIDE if picture.wide else _NARROW
+        most = (_COVER[0], _COVER[1] / len(report.cover) ** 0.8) if cover else most
         draw = (
             picture.subject
             if callable(picture.subject)
@@ -228,7 +239,9 @@ def _html(report: Report, title: str, command: str) -> str:
         }
 
     def table(listing: Listing) -> dict[str, Any]:
-        text = csv_text(listing.rows).encode(errors="backslashreplace")
+        text = csv_text(listing.rows).encode(
+            "utf-8-sig", "backslashreplace"
+        )  # Excel needs the mark
         link = _link("text/csv;charset=utf-8", text)
         return laid_out(listing, report, explained) | {"number": next(tables), "link": link}
 
@@ -237,7 +250,7 @@ def _html(report: Report, title: str, command: str) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda x: printable(x) if type(x) is str else x,
+        finalize=lambda x: printable(x) if isinstance(x, str) and not isinstance(x, Markup) else x,
     )
     template = files("edgewise.report.page").joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
@@ -247,6 +260,7 @@ def _html(report: Report, title: str, command: str) -> str:
         version=__version__,
         figure=figure,
         table=table,
+        methods=methods,
     )
 
 

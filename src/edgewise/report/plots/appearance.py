@@ -48,6 +48,7 @@ class Appearance:
     colour_by: Any = None
     row_title: str | None = None
     column_title: str | None = None
+    names: bool = True
 
     def slant(self, side: int) -> dict[str, Any]:
         """The style of the names of the rows (0) or the columns (1)."""

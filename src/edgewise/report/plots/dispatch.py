@@ -107,11 +107,12 @@ def plot(result: Any, ax: Axes | None = None, **options: Any) -> Axes:
     **options
         ``style`` picks among a type's plots: "matrix", "web" or "degrees" for a Network; "matrix"
         or "probabilities" for blocks; "matrix" or "forest" for mixing; "groups" or "forest" for a
-        comparison of groups. ``terms`` picks statistics. ``groups`` colours the networks of a
+        comparison of groups, "matrix" or "forest" for the turnover of many webs.
+        ``terms`` picks statistics. ``groups`` colours the networks of a
         forest plot. ``model`` adds a model's band to the degrees. ``sort``, ``bins`` and ``most``
         shape matrices and webs. Those also take ``italic`` (True, "rows" or "columns"),
-        ``row_title``, ``column_title``, and ``colour_by``: a node attribute, or a value for each
-        node.
+        ``names=False``, ``row_title``, ``column_title``, and ``colour_by``: a node attribute, or a
+        value for each node.
 
     Returns
     -------

@@ -12,12 +12,14 @@ from edgewise.inference.ecology.completeness import Completeness
 from edgewise.inference.ecology.modules import Modules
 from edgewise.inference.ecology.nodes import Nodes
 from edgewise.inference.ecology.rarefaction import Rarefaction
-from edgewise.inference.ecology.turnover import Turnover
+from edgewise.inference.ecology.turnover import Turnover, Turnovers
+from edgewise.inference.groups.design import labels_of
 from edgewise.measures.nodes import CONNECTOR_C, HUB_Z
+from edgewise.notes import option
 from edgewise.report.plots import forests, matrices
 from edgewise.report.plots import lettering as words
 from edgewise.report.plots.appearance import PLAINLY, Appearance
-from edgewise.report.plots.canvas import BLUE, GREY, RED, WIDTH, Canvas, mark_of
+from edgewise.report.plots.canvas import BLUE, COLOURS, GREY, RED, WIDTH, Canvas, mark_of
 from edgewise.results import Row
 
 _MOST_NAMED = 8
@@ -35,6 +37,36 @@ def rarefaction(canvas: Canvas, found: Rarefaction, *, terms: Any = None) -> Non
         ax.set_xlabel(f"{found.effort_unit.capitalize()}s")
         ax.set_ylabel(words.label(term), **words.PLAIN)
         words.number_ticks(ax.xaxis, 4, whole=True)
+
+
+def curves_by_network(
+    canvas: Canvas, found: Mapping[str, Rarefaction], *, terms: Any = None, groups: Any = None
+) -> None:
+    """Each statistic against effort, with a line for each network."""
+    every = list(dict.fromkeys(term for x in found.values() for term in x.tables[0].terms))
+    names, units = forests.chosen(every, every, terms), {x.effort_unit for x in found.values()}
+    if len(units) > 1:
+        raise InputError("These networks count their effort in different units. Draw each alone.")
+    labels = [*found] if len(found) <= len(COLOURS) else [""] * len(found)
+    labels = labels if groups is None else list(labels_of(groups, "groups", found, [*found]))
+    kinds, columns = sorted(set(labels)), min(len(names), 3)
+    size = min(WIDTH, 4.6 * columns), 2.8 * -(-len(names) // columns) + 0.2 * len(kinds)
+    panels, lines = canvas.panels(len(names), columns, *size), {}
+    for ax, term in zip(panels, names, strict=True):
+        for kind, own in zip(labels, found.values(), strict=True):
+            means = [x[term].estimate if term in x else np.nan for x in own.tables]
+            style: dict[str, Any] = mark_of(kinds.index(kind)) | {
+                "markevery": [-1],
+                "ms": 3.5,
+                "lw": 0.9,
+            }
+            (lines[kind],) = ax.plot(own.efforts, means, **style)
+        ax.set_xlabel(f"{min(units).capitalize()}s")
+        ax.set_ylabel(words.label(term), **words.PLAIN)
+        words.number_ticks(ax.xaxis, 4, whole=True)
+    if kinds[1:]:
+        across = max(1, int(3.5 / (words.inches(kinds) + 0.6)))
+        words.legend_above(panels[0], [lines[x] for x in kinds], kinds, 2, ncols=across)
 
 
 def shares_seen(found: Completeness) -> list[Row]:
@@ -126,6 +158,28 @@ def seen_by_network(
     """The shares that were seen, with a line for each network."""
     caption = f"Share seen, {words.percent(next(iter(found.values())).level)} interval"
     forests.forest(canvas, found, shares_seen, caption, terms, groups, shares=True)
+
+
+def turnover_matrix(canvas: Canvas, found: Turnovers, *, terms: Any = "whole") -> None:
+    """One term for each two webs, with alike webs side by side. A pair with no value is white."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    every = next(iter(found.values())).terms
+    term, *others = forests.chosen(every, every, terms)
+    if others:
+        raise InputError(f"A matrix shows one term. For several, give {option('style', 'forest')}.")
+    names = list(dict.fromkeys(x for pair in found.pairs.values() for x in pair))
+    places, cells = {x: k for k, x in enumerate(names)}, np.full((len(names),) * 2, np.nan)
+    for key, own in found.items():
+        i, j = (places[x] for x in found.pairs[key])
+        cells[i, j] = cells[j, i] = own[term].estimate
+    order = leaves_list(
+        linkage(np.nan_to_num(cells[np.triu_indices(len(names), 1)], nan=1), "average")
+    )
+    shown = [names[k] for k in order] if len(names) <= matrices.MOST_NAMED else None
+    ax, _ = matrices.named_frame(canvas, cells.shape, [shown, shown])
+    ordered = np.ma.masked_invalid(cells[np.ix_(order, order)])
+    matrices.paint(ax, ordered, cells.shape, f"Turnover ({term})")
 
 
 def turnover_by_pair(

@@ -7,10 +7,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, Any
 
 from edgewise.tables.vocabulary import names_an_end
+from edgewise.text import percent as percent
 from edgewise.text import printable
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ SMALL: dict[str, Any] = {**PLAIN, "fontsize": "small"}
 LINE = 0.125
 """Inches that a line of the smallest type needs."""
 LONGEST_NAME = 60
+"""In Latin letters. A wide character, as in Chinese, counts as two."""
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _NO_PLURAL = re.compile(
     "^(lower|higher|pre|post|prey|child)$|(ing|ed|ic|id|sp|code|name|[^aeiou]y)$", re.I
@@ -35,8 +37,20 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 def label(name: object) -> str:
     """A name for a plot. One that would crowd out the plot loses its middle to an ellipsis."""
     text = _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], printable(str(name)))
+    if len(_within(text, LONGEST_NAME)) == len(text):
+        return text
     half = LONGEST_NAME // 2
-    return text if len(text) <= LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+    return f"{_within(text, half - 1)}…{_within(text[::-1], half)[::-1]}"
+
+
+def _within(text: str, room: int) -> str:
+    """As much of its start as takes no more room than so many Latin letters."""
+    ends = accumulate(1 + _is_wide(x) for x in text[:room])
+    return text[: sum(end <= room for end in ends)]
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in ("W", "F")
 
 
 def labels(names: Sequence[object]) -> list[str]:
@@ -50,7 +64,11 @@ def labels(names: Sequence[object]) -> list[str]:
         start = max(
             len(list(takewhile(lambda x: len(set(x)) == 1, zip(*own, strict=False)))) - 8, 0
         )
-        parts = [label(f"{x[:20]}…{x[start : start + 32]}…") for x in own] if own[1:] else [short]
+        parts = (
+            [label(f"{_within(x, 20)}…{_within(x[start:], 32)}…") for x in own]
+            if own[1:]
+            else [short]
+        )
         if len(set(parts)) < len(parts):
             parts = [f"{x} ({k})" for k, x in enumerate(parts, 1)]
         shown |= zip(own, parts, strict=True)
@@ -84,7 +102,7 @@ def inches(names: Iterable[object]) -> float:
 
 
 def _breadth(letter: str) -> float:
-    if unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw":
+    if _is_wide(letter) or letter in "MWmw":
         return 1.8
     return 1.25 if letter.isupper() else 1
 
@@ -125,11 +143,6 @@ def p_text(p_value: float, adjusted: float | None = None) -> str:
 def p_number(p: float) -> str:
     """A p-value without its name."""
     return "< 0.0001" if p < 1e-4 else number(p)
-
-
-def percent(level: float) -> str:
-    """A confidence level."""
-    return f"{100 * level:g}%"
 
 
 def title(ax: Axes, text: str) -> None:

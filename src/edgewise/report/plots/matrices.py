@@ -104,7 +104,7 @@ def sorted_matrix(
     ]
     if bins is not None and check_count("bins", bins) > 2000:
         raise InputError(f"bins may be at most 2,000; got {bins:,}.")
-    ax, room = _frame(canvas, net, orders)
+    ax, room = _frame(canvas, net, orders if appearance.names else ())
     shape = [
         min(n, bins or (n if n <= min(MOST_CELLS, x * _CELLS_PER_INCH) else BINS))
         for n, x in zip(net.shape, room, strict=True)
@@ -203,10 +203,14 @@ def _caption_sides(ax: Axes, net: Network, how: str, appearance: Appearance = PL
 def paint(
     ax: Axes, cells: np.ndarray, shape: tuple[int, int], meaning: str | None, palest: float = 0.12
 ) -> None:
-    """Cells as colours that darken with size, and white for 0; ``meaning`` labels the key."""
+    """Cells as colours that darken with size; ``meaning`` labels the key.
+
+    Masked cells are white, or with no mask those that are 0.
+    """
     from matplotlib import colormaps, colors
 
-    filled = cells[cells != 0]
+    cells = cells if np.ma.isMaskedArray(cells) else np.ma.masked_equal(cells, 0)
+    filled = np.ma.compressed(cells)
     low, high = (filled.min(), filled.max()) if filled.size else (1, 1)
     shades: Any = colors.ListedColormap(colormaps["YlGnBu"](np.linspace(palest, 1, 256)))
     norm = colors.Normalize(low if low < 0.99 * high else 0, high)
@@ -217,7 +221,7 @@ def paint(
     elif low < 0:
         shades, norm = "RdBu", colors.Normalize(-max(-low, high), max(-low, high))
     image = ax.imshow(
-        np.ma.masked_equal(cells, 0),
+        cells,
         cmap=shades,
         norm=norm,
         aspect="auto",

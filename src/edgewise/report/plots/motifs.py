@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _MOST_IN_LINE = 17
 _LARGEST_DRAWING = 24
 """Points."""
+_MARGIN = 1.2
+"""The most inches that the upright axis takes."""
 
 
 def profile(canvas: Canvas, result: MotifProfile, *, terms: Any = None, log: bool = True) -> None:
@@ -31,7 +33,8 @@ def profile(canvas: Canvas, result: MotifProfile, *, terms: Any = None, log: boo
     lines = math.ceil(len(pairs) / _MOST_IN_LINE)
     each = math.ceil(len(pairs) / lines)
     size = min(WIDTH, 2 + 0.55 * each), 0.9 + 2.3 * lines
-    points = min(_LARGEST_DRAWING, 0.65 * 72 * canvas.room(*size)[0] / each)
+    width = canvas.room(*size)[0]
+    points = min(_LARGEST_DRAWING, 0.65 * 72 * width / each)
     for line, ax in enumerate(canvas.panels(lines, 1, *size)):
         part = slice(line * each, (line + 1) * each)
         motifs = [motif for motif, _ in pairs[part]]
@@ -44,14 +47,14 @@ def profile(canvas: Canvas, result: MotifProfile, *, terms: Any = None, log: boo
             ax.text(place, 0.03, "undefined", transform=ax.get_xaxis_transform(), **style)
         share = "Share of node sets" if result.normalise == "nodesets" else "Share of motifs"
         ax.set_ylabel(f"{share}\n({words.percent(result[0].level)} interval)", **words.SMALL)
-        _drawings_below(ax, motifs, points)
+        _drawings_below(ax, motifs, points, (width - _MARGIN) / each)
 
 
-def _drawings_below(ax: Axes, motifs: list[Motif], points: float) -> None:
+def _drawings_below(ax: Axes, motifs: list[Motif], points: float, inches: float) -> None:
     from matplotlib.offsetbox import AnnotationBbox
 
     names = [motif.name.partition("_")[2] or motif.name for motif in motifs]
-    turned = 72 * words.inches(names) > 1.6 * points
+    turned = words.inches(names) > inches
     words.name_ticks(ax.xaxis, range(len(motifs)), names, rotation=90 if turned else 0)
     ax.tick_params(axis="x", pad=points + 11)
     for place, motif in enumerate(motifs):

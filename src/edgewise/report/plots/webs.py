@@ -28,19 +28,19 @@ def web(
     links = sparse.csr_array(net.matrix).astype(float)
     links /= links.max()
     width = canvas.room(max(WIDTH, 2.6 + _GAP * min(most, max(net.shape))), 0)[0]
-    most = min(most, max(2, int(0.75 * width / _GAP)))
+    pitch = _GAP if appearance.names else _GAP / 4
+    most = min(most, max(2, int(0.75 * width / pitch)))
     rows, row_names, rows_pooled = _pooled(links.sum(axis=1), net.row_names, most)
     columns, column_names, columns_pooled = _pooled(links.sum(axis=0), net.column_names, most)
     cells = (rows @ links @ columns.T).toarray()
     pooled = rows_pooled, columns_pooled
     orders = _barycentre_orders(cells, pooled)
     cells = cells[np.ix_(*orders)]
-    gap = _GAP / (width - 0.3)
+    gap = pitch / (width - 0.3)
     cells *= (1 - gap * max(max(cells.shape), 0.15 / gap)) / cells.sum()
     colouring, nouns = appearance.colouring(net), words.side_nouns(net)
-    ax = canvas.panel(
-        width, 2.8 + 0.5 * bool(colouring) + words.inches(row_names) + words.inches(column_names)
-    )
+    below, above = (words.inches(x) * appearance.names for x in (row_names, column_names))
+    ax = canvas.panel(width, 2.8 + 0.5 * bool(colouring) + below + above)
     starts = []
     sides = zip((row_names, column_names), orders, pooled, (BLUE, ORANGE), strict=True)
     for side, (names, order, has_pool, colour) in enumerate(sides):
@@ -59,7 +59,7 @@ def web(
         ax.bar(left, _BAR, totals, 1 if side else -_BAR, align="edge", **style)  # type: ignore[arg-type]
         holder = ax.secondary_xaxis("top") if side else ax
         holder.spines[:].set_visible(False)
-        shown = [names[k] for k in order]
+        shown = [names[k] * appearance.names for k in order]
         words.name_ticks(
             holder.xaxis,
             left + totals / 2,
@@ -77,7 +77,7 @@ def web(
     ax.add_collection(PolyCollection(list(ribbons), color=GREY, alpha=0.35, linewidth=0.25))
     ax.set(xlim=(0, 1), ylim=(-_BAR, 1 + _BAR), yticks=[])
     if colouring:
-        colouring.key_above(ax, 26 + 62 * words.inches(column_names))
+        colouring.key_above(ax, 26 + 62 * above)
 
 
 def _check(net: Network) -> None:
