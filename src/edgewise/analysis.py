@@ -73,7 +73,7 @@ class ByNetwork(Result, Mapping[str, R], Generic[R]):
 
     def steps(self) -> tuple[Step, ...]:
         own = together({name: x.steps() for name, x in self._results.items()})
-        return (step(self._apart, code="data", count=len(self)), *own, *self._steps)
+        return (step(self._apart, count=len(self)), *own, *self._steps)
 
     def __getitem__(self, name: str) -> R:
         return self._results[check_key("network", name, self._results)]

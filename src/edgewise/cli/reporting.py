@@ -11,7 +11,6 @@ from edgewise.cli.inputs import Inputs, read_study, say
 from edgewise.cli.options import Output, PlottedOutput, Reading, cluster_at, given, names_in, refuse
 from edgewise.cli.printing import draw, print_rows
 from edgewise.cli.values import whole_numbers
-from edgewise.errors import check_choice
 from edgewise.io.output import HTML, check_suffix, check_target
 from edgewise.methods import written
 from edgewise.notes import option
@@ -80,14 +79,12 @@ def report(
     check_target(page, overwrite=printing.overwrite)
     check_suffix(page, HTML)
     inputs = read_study(files, reading, by, metadata)
-    if network is not None:  # the others play no part, even if they were not read
-        inputs = Inputs(
-            {network: inputs.networks[check_choice("network", network, inputs.networks)]}
-        )
     settings |= {"title": title, "network": network, "groups": groups, "clusters": clusters}
     settings |= {"command": command, "overwrite": printing.overwrite, "level": level, "rng": rng}
     with cluster_at(scheduler) as executor:
         write_report(inputs.networks, page, executor=executor, **settings)
+    if network is not None:  # the others play no part, even if they were not read
+        inputs = Inputs({network: inputs.networks[network]})
     print_rows(inputs, [{"report": page, "networks": len(inputs.networks)}], printing)
     return inputs.exit_code
 

@@ -19,7 +19,7 @@ from edgewise.fit.tail_laws import Rival, compare_rivals
 from edgewise.methods import step
 from edgewise.models.parameters import numbers
 from edgewise.network import Network, as_network
-from edgewise.notes import Note, option, without
+from edgewise.notes import Note, coded, option, without
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Result, Row, row
 from edgewise.text import counted, percent
@@ -155,7 +155,7 @@ def fit_tail(
             f"that needs at least {power_law.LEAST_POINTS} values of "
             f"{xmin or 1} or more, {power_law.LEAST_DISTINCT} of them different"
         )
-        fit = fit.with_steps(step("The degrees were too few or too alike to fit a power law."))
+        fit = fit.with_steps(step(f"The {_which(fit)} were too few or too alike for a power law."))
         return replace(
             fit, notes=(*notes, Note("verdict", "No fit and no verdict: {why}.", why=reason))
         )
@@ -237,6 +237,13 @@ def _histogram(degrees: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values, np.append(counts[counts > 0], large_counts)
 
 
+def _which(fit: TailFit) -> str:
+    side = next((x.fields["side"] for x in coded(fit.notes, "side")), "all")
+    return {"all": "degrees", "in": "in-degrees", "out": "out-degrees"}.get(
+        side, f"{side}' degrees"
+    )
+
+
 def _with_tail(
     fit: TailFit, values: np.ndarray, counts: np.ndarray, xmin: int, resampled: np.ndarray
 ) -> TailFit:
@@ -250,8 +257,8 @@ def _with_tail(
         spread = max(spread, float(np.sqrt(np.mean(np.log((resampled - 1) / (s - 1)) ** 2))))
     factor = math.exp(NormalDist().inv_cdf((1 + fit.level) / 2) * spread)
     said = (
-        "A discrete power law was fitted by maximum likelihood to the {size:,} degrees of {xmin:,} "
-        "or more ({CLAUSET})"
+        "A discrete power law ({CLAUSET}) was fitted by maximum likelihood to the {size:,} "
+        f"{_which(fit)} from {{xmin:,}} up"
     )
     said += (
         ", a start chosen by the closest fit; the {level} interval allows for that choice, by "

@@ -30,7 +30,7 @@ def on_modules(net: Network, binary: bool = False, terms: list[str] | None = Non
     index = _MODULARITIES["signed" if is_signed(net) and not binary else net.kind]
     weights = " on the weights" * (not (binary or net.is_binary))
     said = f"Modules were found by maximising the {index}{weights}"
-    return step(said + ", with the Leiden algorithm ({TRAAG}).", terms)
+    return step(said + ", with the Leiden algorithm ({TRAAG}).", terms, "definition")
 
 
 def defined(statistics: Statistics, net: Network) -> list[Step]:
@@ -41,7 +41,7 @@ def defined(statistics: Statistics, net: Network) -> list[Step]:
     each = zip(statistics.names, statistics.items, strict=True)
     for name in (name for name, item in each if isinstance(item, Index)):
         if name in _DEFINITIONS:
-            found.append(step(_DEFINITIONS[name], [name]))
+            found.append(step(_DEFINITIONS[name], [name], "definition"))
         elif name == "modularity":
             found.append(on_modules(net, statistics.binary, [name]))
     return found

@@ -30,7 +30,7 @@ from edgewise.network import Network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator
 from edgewise.results import Row, row
-from edgewise.text import counted
+from edgewise.text import counted, joined
 
 METHODS = ("auto", "laplacian")
 _DENSE_NODES = 300
@@ -169,7 +169,8 @@ def cluster(
         else "a spectral start refined under a degree-corrected block model ({KARRER})"
     )
     said += "; that number was chosen from the spectrum" * (k is None) + "."
-    made = step(said, k=" by ".join(counted(x, "group") for x in ks))
+    nouns = (" of rows", " of columns") if graph.bipartite else ("",)
+    made = step(said, k=joined([counted(x, "group") + y for x, y in zip(ks, nouns, strict=True)]))
     labelled = _numbered(graph, labels, ks)
     return Clustering(labelled, shown, method, net, embedding, tuple(notes)).with_steps(made)
 

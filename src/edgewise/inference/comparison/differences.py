@@ -189,8 +189,7 @@ def compared(
         "The {level} interval of a difference was built from the two networks' own limits ({ZOU}), "
         "and its {test} inverts that interval."
     )
-    return found.with_steps(
-        *of_both(a.steps(), b.steps()),
+    return found.with_steps(*of_both(a.steps(), b.steps())).with_steps(
         *steps,
         step(said, level=percent(a.level), test=a_test(alternative)),
         *p_values.adjustment(p, adjust),

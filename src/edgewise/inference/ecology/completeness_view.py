@@ -1,7 +1,7 @@
 """The command, plot and sections of `completeness`."""
 
 import math
-from collections import Counter
+from functools import partial
 from typing import Any
 
 import edgewise as ew
@@ -13,6 +13,7 @@ from edgewise.errors import InputError
 from edgewise.notes import option
 from edgewise.report.page.content import Listing, Picture, Report, Section, Study
 from edgewise.report.page.sentences import (
+    quoted,
     range_of,
     share,
     shares,
@@ -29,7 +30,7 @@ _RULE = (
 )
 _VERDICTS = (
     "was enough",
-    "was enough for the common links, but rare ones may be missing",
+    "was enough for the common links, though perhaps not for the rare",
     "may not have been enough",
     "was not enough",
 )
@@ -75,7 +76,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     seen = joined([f"{x.count:,} {sided(x.term, report.sides)}" for x in found[1:]])
     least = joined([f"{x.estimate:,.0f}" for x in found[1:]])
     section.findings += [f"It showed {seen}; complete sampling would show at least {least}.", _RULE]
-    _curve(section, net, report)
+    _curve(section, report, partial(ew.rarefy, net, level=report.level, rng=report.rng))
     names = {term: sided(term, report.sides) for term in found.terms}
     section.show(found, _CAPTION, names=names)
     caption = "What complete sampling would show, beside the count that was seen."
@@ -84,9 +85,9 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     section.add(found)
 
 
-def _curve(section: Section, data: Any, report: Report, **options: Any) -> None:
+def _curve(section: Section, report: Report, analyse: Any, **options: Any) -> None:
     try:
-        found = report.run(ew.rarefy, data, level=report.level, rng=report.rng, part=0.3)
+        found = report.run(analyse, part=0.3)
     except InputError as error:
         report.leave_out("The curve of effort", str(error), "rarefy")
         return
@@ -99,16 +100,22 @@ def _curve(section: Section, data: Any, report: Report, **options: Any) -> None:
 def _of_study(section: Section, study: Study, report: Report) -> None:
     from statistics import median
 
+    from edgewise.inference.ecology.rarefaction import link_curve
+
     _check_effort(*study.nets.values())
     found = report.run(ew.completeness, study.nets, level=report.level, executor=report.executor)
     units = sorted({x.effort_unit for x in found.values()})
     for unit in units:
-        own = [x for x in found.values() if x.effort_unit == unit and math.isfinite(x[0].estimate)]
-        if seen := [100 * x[0].estimate for x in own]:
-            verdicts = Counter(map(_verdict, own))
-            told = (f"{x} in {counted(verdicts[x], 'network')}" for x in _VERDICTS if verdicts[x])
+        own = {k: x for k, x in found.items() if x.effort_unit == unit}
+        if seen := [100 * x[0].estimate for x in own.values() if math.isfinite(x[0].estimate)]:
+            whose = {x: [k for k in own if _verdict(own[k]) == x] for x in _VERDICTS}
+            told = [
+                f"{x} in {counted(len(names), 'network') if names[2:] else quoted(names)}"
+                for x, names in whose.items()
+                if names
+            ]
             section.lead(
-                f"The sampling {'; '.join(told)}. Coverage over {unit}s is {range_of(seen)}% "
+                f"The sampling {'; it '.join(told)}. Coverage over {unit}s is {range_of(seen)}% "
                 f"(median {number(median(seen))}%)."
             )
             section.findings.append(f"Coverage over {unit}s is {_meanings(unit)['coverage']}.")
@@ -120,7 +127,8 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
     meanings = _meanings(units[0]) | {"coverage": ""}
     study.list_each(section, report, found, Listing(rows, caption, meanings), "effort")
     if not units[1:]:
-        _curve(section, {x: study.nets[x] for x in found}, report, groups=study.groups)
+        curves = partial(link_curve, {x: study.nets[x] for x in found})
+        _curve(section, report, curves, groups=study.groups)
     section.show(found, _CAPTION, wide=True, terms=terms, groups=study.groups)
 
 

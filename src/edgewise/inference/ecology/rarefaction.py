@@ -12,7 +12,8 @@ from edgewise.analysis import analysis, timed
 from edgewise.errors import InputError, check_count, check_level
 from edgewise.inference.definitions import defined, subsamples
 from edgewise.intervals.estimates import Estimates
-from edgewise.methods import step
+from edgewise.intervals.limits import Intervals
+from edgewise.methods import Step, step
 from edgewise.network import as_network
 from edgewise.notes import Note, coded
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
@@ -86,7 +87,7 @@ def rarefy(
     units, statistics = effort_of(net, "Rarefaction"), Statistics.of(statistic, net.kind, binary)
     most, unit = units.effort, units.effort_unit
     if efforts is None:
-        efforts = [-(-most * step // _POINTS) for step in range(1, _POINTS + 1)]
+        efforts = _evenly(most)
     steps = sorted({check_count("An effort", x) for x in np.ravel(efforts).tolist()})
     if not steps or steps[-1] > most:
         raise InputError(f"Give efforts from 1 to {most:,}, the network's number of {unit}s.")
@@ -102,15 +103,37 @@ def rarefy(
         said += " Estimates take visits as independent, as R does; the limits allow for bursts."
     note = Note("effort_unit", said, unit=unit)
     found = Rarefaction(tuple(steps), unit, tables, (note, *coded(whole.notes, "question")))
+    return found.with_steps(*_steps(own, len(steps)), *whole.steps())
+
+
+@analysis
+def link_curve(data: Any) -> Rarefaction:
+    """`rarefy` of the links with no intervals, which is quick enough for a large study."""
+    units = effort_of(net := as_network(data, None), "Rarefaction")
+    own = Subsamples(units, Statistics.of("links", net.kind), ANALYSIS_SEED)
+    efforts = sorted(set(_evenly(units.effort)))
+    own.statistics.spend(
+        lambda x: len(efforts) * (thinnings(units) if net.source else 1) * x.seconds(net)
+    )
+    tables = (Estimates(["links"], Intervals(own.mean(x)), ["no interval"], 0.95) for x in efforts)
+    found = Rarefaction(tuple(efforts), units.effort_unit, tuple(tables), ())
+    return found.with_steps(*_steps(own, len(efforts)))
+
+
+def _evenly(most: int) -> list[int]:
+    return [-(-most * k // _POINTS) for k in range(1, _POINTS + 1)]
+
+
+def _steps(own: Subsamples, points: int) -> list[Step]:
+    statistics, net, unit = own.statistics, own.units.net, own.units.effort_unit
     each = zip(statistics.names, statistics.items, strict=True)
     exact = [name for name, x in each if getattr(x, "counted", "") and not net.source]
     said = (
         f"The curve of {{terms}} is the mean over {subsamples(unit)}, at {{points:# effort}} "
         f"out of {{most:# {unit}}}."
     )
-    return found.with_steps(
+    return [
         *defined(statistics, net),
-        step(said, whole.terms, points=len(steps), most=int(most)),
+        step(said, own.values.terms, points=points, most=int(own.units.effort)),
         step("The mean number of {terms} at each effort is exact ({HURLBERT}).", exact),
-        *whole.steps(),
-    )
+    ]

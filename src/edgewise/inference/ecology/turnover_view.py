@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import edgewise as ew
-from edgewise.budget import spend
 from edgewise.cli import options as shared
 from edgewise.cli.options import PlottedOutput, Reading
 from edgewise.cli.printing import present
@@ -19,8 +18,6 @@ from edgewise.report.page.sentences import (
     range_of,
 )
 from edgewise.report.plots.lettering import number, p_text
-
-_SECONDS_A_PAIR = 0.01
 
 
 def turnover(
@@ -75,13 +72,7 @@ def _named(study: Study) -> dict[str, Any]:
 
 
 def _of_many(section: Section, study: Study, report: Report) -> None:
-    nets = _named(study)
-
-    def analyse() -> Any:
-        spend(_SECONDS_A_PAIR * math.comb(len(nets), 2))  # refused before any pair is begun
-        return ew.turnover(nets, level=report.level, rng=report.rng)
-
-    found = report.run(analyse)
+    found = report.run(ew.turnover, _named(study), level=report.level, rng=report.rng)
     values = [x["whole"].estimate for x in found.values()]
     section.findings.append(
         f"The dissimilarity of two networks' links is {range_of(values)}, where 0 is none and 1 "

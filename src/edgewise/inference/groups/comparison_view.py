@@ -118,12 +118,11 @@ def _told(found: "ew.GroupComparison", report: Report) -> str:
     pairs = combinations(zip(found.levels, found.means.tolist(), strict=True), 2)
     each = zip(found.pairwise, pairs, strict=True)
     best, ((a, x), (b, y)) = min(each, key=lambda x: (math.isnan(x[0].p_value), x[0].p_value))
-    verdict = "differ" if is_clear(found, report.level) else "do not differ clearly"
-    return (
-        f"The {len(found.levels)} groups {verdict} in {spoken(found.term, report.sides)} "
-        f"({p_text(found.p_value, found.p_adjusted)}). In the clearest pair, the "
-        f"{gap(found.term, best, (a, b), (x, y), report)}"
-    )
+    line = f"In the clearest pair of groups, the {gap(found.term, best, (a, b), (x, y), report)}"
+    if not is_clear(found, report.level):
+        return line
+    p = p_text(found.p_value, found.p_adjusted)
+    return f"The groups differ in {spoken(found.term, report.sides)} ({p}). {line}"
 
 
 _CHAPTER = Chapter("Comparison of the groups", "compare", _of_study, 5, study=True)

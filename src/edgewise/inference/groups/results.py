@@ -129,18 +129,20 @@ class GroupComparisons(Prefaced, Listed[GroupComparison]):
 
 def on_design(sample: Cohort) -> Step:
     """What was compared, and what counted as one independent unit."""
-    study = sample.study
-    said = "The {networks:,} networks fell into {groups:,} groups, whose means were compared"
+    study, kept = sample.study, sample.study.testable()
+    said = "The means of {groups:,} groups, of {networks:,} networks in all, were compared"
     if study.numbers is not None:
         said = "The values of {networks:,} networks were regressed on {variable}"
     said += f", with {{units:# {study.unit}}} as the independent units"
     said += ", and within pairs" * (study.pairs is not None and study.unit != "pair")
     said += ", adjusting for {covariates} ({FREEDMAN})" * bool(study.covariates)
+    said += "; left out for want of a replicate or a partner: {rest:# network}" * (not kept.all())
     return step(
         said + ".",
-        networks=len(sample.names),
-        groups=len(study.levels),
-        units=len(np.unique(study.units)),
+        networks=int(kept.sum()),
+        rest=int((~kept).sum()),
+        groups=len(np.unique(study.groups[kept])),
+        units=len(np.unique(study.units[kept])),
         variable=sample.variable or "a number given for each",
         covariates=joined([x.name for x in study.covariates]),
     )

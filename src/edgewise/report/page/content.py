@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from edgewise.budget import TooCostly, budget, roughly
 from edgewise.errors import InputError
-from edgewise.methods import Step
+from edgewise.methods import Step, sentences
 from edgewise.notes import option, without
 from edgewise.report.page.terms import HEADLINES, named_terms, usual_terms
 from edgewise.text import joined
@@ -124,6 +124,15 @@ class Report:
         each = enumerate(self.sections, 1)
         return [(k, x) for k, section in each for x in section.leading][:_MOST_LEADING]
 
+    @property
+    def methods(self) -> list[tuple[str, list[str]]]:
+        """Each section's sentences. What is true of the data, or of a term, is said once."""
+        found, said = [], set[str]()
+        for section in self.sections:
+            found.append((section.title, [x for x in sentences(section.steps) if x not in said]))
+            said.update(sentences(x for x in section.steps if x.code in ("data", "definition")))
+        return [(title, own) for title, own in found if own]
+
     def command(self, words: str) -> str:
         """A command's name and options, as they would be typed for these data."""
         name, _, options = words.partition(" ")
@@ -173,7 +182,8 @@ class Report:
             with budget(part * left, apart=True) as own:
                 found = analyse(*args, **options)
         except TooCostly as error:
-            raise TooCostly(self.too_long(error.seconds), error.seconds, error.term) from error
+            whole = error.seconds if error.seconds > part * left else math.inf  # or one network's
+            raise TooCostly(self.too_long(whole), error.seconds, error.term) from error
         self.spent += own.spent
         return found
 

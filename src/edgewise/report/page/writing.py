@@ -31,7 +31,7 @@ from edgewise.report.plots.dispatch import drawing_of, render
 from edgewise.report.plots.lettering import side_nouns
 from edgewise.resampling.effort import EFFORTS
 from edgewise.resampling.statistics import Statistics, is_many
-from edgewise.text import printable
+from edgewise.text import joined, printable
 
 _NARROW, _WIDE = (4.6, 9.8), (7.3, 9.8)
 """The most inches of a figure that fits a phone, and of one that fits a sheet of A4 or Letter."""
@@ -118,6 +118,8 @@ def write_report(
         if not several:
             raise InputError(f"{option('network')} picks one of several networks, and this is one.")
         named = {str(name): x for name, x in data.items()}
+        known = getattr(data, "metadata", {}).get(network, {}).items()
+        title = title or next((f"{k} {x}" for k, x in known if x == network and k != "file"), None)
         data, report.network = {network: named[check_choice("network", network, named)]}, network
     if groups is not None and (network is not None or not several):
         raise InputError("groups label the networks of a study, and this is one network.")
@@ -172,7 +174,7 @@ def _analyse(
     else:
         _of_study(report, Study(nets, getattr(data, "metadata", {}), groups, clusters, *nouns))
     report.sections[0].notes += getattr(data, "notes", [])
-    return next(iter(nets)) if alone else f"A study of {len(nets):,} networks"
+    return joined(list(nets)) if len(nets) <= 2 else f"A study of {len(nets):,} networks"
 
 
 def _of_network(report: Report, net: Network) -> None:
