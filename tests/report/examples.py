@@ -34,6 +34,13 @@ def graph():
     return ew.CompositeSBM([[0.5, 0.08], [0.08, 0.4]], persistence=0.5).sample(80, rng=1)
 
 
+def surveyed(days, seed=0):
+    counts = np.random.default_rng(seed).poisson(0.2, (days, 7, 9))
+    return ew.Network(
+        ew.Network.from_surveys(counts), row_names="abcdefg", column_names="rstuvwxyz"
+    )
+
+
 def arrows():
     return ew.Network(np.random.default_rng(2).random((30, 30)) < 0.2, "directed")
 
@@ -92,6 +99,7 @@ def results():
         "transitions": ew.fit_transitions(graph(), "row", labels="latent"),
         "indices across": ew.indices(study(2)),
         "completeness across": ew.completeness(study(3)),
+        "curves across": ew.rarefy(study(2), efforts=[10, 30]),
         "turnover across": ew.turnover(study(3)),
     }
     look = {"italic": True, "colour_by": ["alien", "native"] * 17, "row_title": "Plants"}
@@ -102,6 +110,8 @@ def results():
         "degrees": (web(), {"style": "degrees", "model": plain["bedd"], "draws": 39}),
         "tail with band": (ew.fit_tail(graph()), {"model": blocks, "draws": 39}),
         "probabilities": (blocks, {"style": "probabilities"}),
+        "unnamed web": (web(), {"style": "web", "names": False}),
+        "turnover forest": (plain["turnover across"], {"style": "forest"}),
         "contrasts": (three, {"style": "forest"}),
         "coloured": (plain["across"], {"groups": list("ababa"), "terms": "density"}),
     }

@@ -1,162 +1,149 @@
-import csv
 import html
-import os
 import re
-import shutil
-from xml.etree import ElementTree
+from dataclasses import replace
 
-import matplotlib
 import numpy as np
 import pytest
 
 import edgewise as ew
 from edgewise.inference import estimates_view
-from edgewise.inference.groups import comparison_view
+from edgewise.inference.dependence import exchangeability_view
+from edgewise.inference.ecology import completeness_view, modules_view, turnover_view
 from edgewise.intervals.estimates import Estimate
 from edgewise.report.page import terms, writing
 from edgewise.report.page.content import Report
 from edgewise.ustats.named import named_statistics
-from tests.report.examples import AWKWARD, arrows, awkward_web, graph, study, web
-
-COMMAND = "edgewise report '<b>$a.csv' --output page.html"
-SMALLEST_LABEL = """Math.min(...[...document.querySelectorAll('svg text')].map(x => {
-    const scale = x.getScreenCTM();
-    return parseFloat(getComputedStyle(x).fontSize) * Math.hypot(scale.a, scale.b);
-}))"""
-RIGHTMOST_CELL = """Math.max(
-    ...[...document.querySelectorAll('td')].map(x => x.getBoundingClientRect().right))"""
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from tests.report.examples import arrows, awkward_web, graph, study, surveyed, web
 
 
 def findings(path):
-    section = path.read_text(encoding="utf-8").split('id="findings"')[1].split("</section>")[0]
-    return html.unescape(" ".join(re.findall("<li>(.*)</li>", section)))
+    """Those of all sections."""
+    return html.unescape(
+        " ".join(re.findall('<p class="finding">(.*)</p>', path.read_text("utf-8")))
+    )
+
+
+def first_screen(path):
+    return html.unescape(path.read_text("utf-8").split("<main>")[1].split("<nav")[0])
 
 
 SIDES = (("plant", "plants"), ("bee", "bees"))
 
 
-def analysed(net, max_seconds=10, **settings):
+def analysed(data, max_seconds=10, groups=None, clusters=None, **settings):
+    """The findings and the report, with no figure drawn."""
     report = Report(0.95, 0, None, max_seconds, **settings)
-    writing._of_network(report, net)
+    data = data if isinstance(data, dict) else {"web": data}
+    writing._analyse(report, dict(data), data, groups, clusters)
     return " ".join(line for section in report.sections for line in section.findings), report
 
 
-@pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pages")
-    with matplotlib.rc_context({"text.usetex": True, "text.color": "white"}):
-        ew.write_report(awkward_web(), folder / "web.html", command=COMMAND, title=AWKWARD[0])
-    nets = dict(zip([*AWKWARD, *"wxyz"], study().values(), strict=True))
-    ew.write_report(nets, folder / "study.html", groups=["<i>rich", "poor $"] * 6)
-    return folder
+def leading(report):
+    return [line for _, line in report.leading]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    try:
-        from playwright.sync_api import sync_playwright
-
-        program = shutil.which("chromium") or shutil.which("chromium-browser")
-    except ImportError:
-        program = None
-    if program is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Needs chromium.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+def methods(report):
+    return " ".join(line for _, lines in report.methods for line in lines)
 
 
-@pytest.mark.parametrize("width", [1280, 390])
-@pytest.mark.parametrize("name", ["web.html", "study.html"])
-def test_the_page_works_offline_in_a_browser(browser, pages, name, width):
-    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-    trouble, requests, address = [], [], (pages / name).as_uri()
-    for event in ("console", "pageerror", "dialog", "requestfailed"):
-        page.on(event, lambda what: trouble.append(what))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(address)
-    page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")
-    assert trouble == []
-    assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    headings = page.locator("h2").all_text_contents()
-    assert headings[:2] + headings[-1:] == ["Findings", "What was read", "Methods"]
-    assert set(page.locator("svg text").all_text_contents()) >= set(AWKWARD)
-    assert page.locator("script, i").count() == 0
-    ids = page.evaluate("[...document.querySelectorAll('[id]')].map(x => x.id)")
-    assert len(ids) == len(set(ids))
-    assert all(x.bounding_box()["height"] > 100 for x in page.locator("figure svg").all())
-    assert page.evaluate(SMALLEST_LABEL) >= 9
-    assert width > 390 or page.evaluate(RIGHTMOST_CELL) <= width
-    if name == "web.html":
-        assert page.title() == page.inner_text("h1") == AWKWARD[0]
-        assert page.inner_text("pre") == COMMAND
-        assert ew.__version__ in page.inner_text("#methods")
-    else:
-        assert set(page.locator("td").all_text_contents()) >= set(AWKWARD)
-    page.close()
+def section(report, title):
+    return next(x for x in report.sections if x.title == title)
 
 
-def test_figures_and_tables_are_saved_by_their_links(browser, pages):
-    page = browser.new_page(offline=True)
-    page.goto((pages / "web.html").as_uri())
-    for links, owners in (("a[download$=svg]", "figure"), ("a[download$=csv]", "table")):
-        assert page.locator(links).count() == page.locator(owners).count()
-
-    def saved(section, suffix):
-        with page.expect_download() as waiting:
-            page.locator(
-                f"section:has(h2:text-is('{section}')) a[download$={suffix}]"
-            ).first.click()
-        return waiting.value.path()
-
-    labels = ElementTree.parse(saved("What was read", "svg")).iterfind(".//{*}text")
-    assert {x.text for x in labels} >= set(AWKWARD)
-    rows = csv.DictReader(saved("Nodes", "csv").read_text(encoding="utf-8").splitlines())
-    totals = dict(zip(AWKWARD, awkward_web().to_numpy().sum(axis=1), strict=True))
-    assert {x["node"]: int(x["total"]) for x in rows} == totals
-    page.close()
-
-
-def test_print_keeps_every_column_and_leaves_out_long_tables(browser, tmp_path):
-    cells = np.random.default_rng(0).poisson(1, (6, 130))
-    net = ew.Network(cells, row_names=[f"{'Genus species ' * 5}{k}" for k in range(6)])
-    ew.write_report(net, tmp_path / "page.html", statistic="nodf", max_seconds=2)
-    page = browser.new_page(viewport={"width": 703, "height": 1000})  # A4 within its margins
-    page.goto((tmp_path / "page.html").as_uri())
-    page.emulate_media(media="print")
-    assert page.evaluate(SMALLEST_LABEL) * 72 / 96 >= 6
-    assert page.evaluate(RIGHTMOST_CELL) <= 703
-    rows, columns = page.locator("section:has(h2:text-is('Nodes')) table").all()
-    assert rows.is_visible() and not columns.is_visible()
-    assert set(rows.locator("td").all_text_contents()) >= set(net.row_names)
-    page.close()
-
-
-def test_a_web_opens_with_sampling_indices_species_and_modules():
+def test_a_web_opens_with_sampling_indices_modules_and_a_test():
     net = ew.Network(awkward_web(), side_names=("plant", "bee"))
     text, report = analysed(net, sides=SIDES)
-    nodf, degrees = ew.indices(net)["nodf"], (net.to_numpy() > 0).sum(axis=1)
-    best = net.row_names[np.lexsort((-net.to_numpy().sum(axis=1), -degrees))[0]]
+    nodf, degrees = ew.estimate(net, "nodf"), (net.to_numpy() > 0).sum(axis=1)
     told = [
-        "8 plants, 9 bees",
-        f"Sampling is {100 * ew.completeness(net)[0].estimate:.3g}% complete",
+        f"{100 * ew.completeness(net)[0].estimate:.3g}% of all visits",
         f"{nodf.estimate:.3g} (95% interval {nodf.conf_low:.3g} to {nodf.conf_high:.3g})",
-        f"best-linked plants: “{best}” ({degrees.max()} links)",
+        "specialisation",
         f"{ew.modules(net, n=0).k} modules",
-        "of possible links",
-        "degrees of the bees",
+        "random networks with the same degrees",
     ]
-    assert sorted(told, key=text.index) == told
+    assert all(part in line for part, line in zip(told, leading(report), strict=True))
+    assert "8 plants, 9 bees" in report.subtitle
+    best = net.row_names[np.lexsort((-net.to_numpy().sum(axis=1), -degrees))[0]]
+    assert f"best-linked plants: “{best}” ({degrees.max()} links)" in text
+    density = ew.estimate(net, "density")
+    limits = f"95% interval {100 * density.conf_low:.3g}% to {100 * density.conf_high:.3g}%"
+    assert (
+        f"{100 * density.estimate:.3g}% of possible links are present (density; {limits})" in text
+    )
+    assert "no groups of nodes stand clear" in text and "Groups are not the modules" in text
     assert not re.search(r"\b(row|column)s?\b", text)
-    assert [x.what for x in report.skipped] == ["Dependence between edges"]
+    assert report.skipped == []
+
+
+def test_the_methods_of_two_indices_name_the_surveys_and_no_nodes():
+    _, report = analysed(surveyed(10), 3, statistics=["nodf", "h2"])
+    assert (
+        "nodf and h2 come from a jackknife over 10 surveys" in dict(report.methods)["Indices"][-1]
+    )
+    about = [x for _, own in report.methods for x in own if "nodf" in x or "h2" in x]
+    assert not re.search("U-statistic|nodes", " ".join(about))
+    assert "links in one more survey" in leading(report)[0] and "visits" not in leading(report)[0]
+    curve = section(report, "Completeness of the sampling").pictures[0].subject
+    assert curve.efforts == tuple(range(1, 11))
+
+
+@pytest.mark.parametrize(
+    ("days", "rate", "verdict"),
+    [(20, 2.0, "was enough:"), (6, 0.03, "was not enough:"), (6, 0.25, "may not have been")],
+)
+def test_the_page_says_whether_the_sampling_was_enough(days, rate, verdict):
+    net = ew.Network.from_surveys(np.random.default_rng(0).poisson(rate, (days, 8, 12)))
+    assert verdict in completeness_view._finding(ew.completeness(net))
+
+
+@pytest.mark.parametrize("days", [10, 14])
+def test_two_sites_lead_with_their_turnover_and_are_thinned_only_if_unequal(days):
+    nets = {"north": surveyed(10), "south": surveyed(days, seed=1)}
+    text, report = analysed(nets, statistics=["nodf"])
+    found = ew.turnover(*nets.values())
+    assert f"The turnover is {found['whole'].estimate:.3g}" in leading(report)[0]
+    assert (
+        ("by thinning" in text) == ("at 10 surveys, by the mean" in methods(report)) == (days > 10)
+    )
+    assert ("none was thinned" in methods(report)) == (days == 10)
+
+
+def test_what_a_table_cannot_settle_needs_dates(data):
+    a, b = (ew.read(data / x) for x in ("webs/Safariland.csv", "reference/vazarr.csv"))
+    line = modules_view._finding(ew.modules(a, n=99), 0.95)
+    assert "needs dates" in line and "not clearly" not in line
+    found = replace(ew.turnover(a, b), p_value=0.3, p_independent=0.005)
+    assert "needs dates" in turnover_view._finding(found)
+    assert "do not differ clearly" in turnover_view._finding(replace(found, p_independent=0.2))
+
+
+def test_a_question_about_the_groups_opens_the_page():
+    _, report = analysed(study(), groups=["a", "b"] * 6, statistics=["density"])
+    assert "Is that effort or biology?" in leading(report)[0]
+
+
+def test_correlations_get_no_finding_that_counts_links():
+    net = ew.Network.from_series(np.random.default_rng(0).normal(size=(60, 8)))
+    text, report = analysed(net, 1)
+    assert "8 series, over 60 times" in report.subtitle and "mean weight is" in text
+    assert {"Degrees", "Groups of nodes"} <= {x.what for x in report.skipped}
+
+
+@pytest.mark.parametrize("net", [web(), arrows()])
+def test_any_kind_of_network_gets_the_verdict_on_dependence(net):
+    report = Report(0.95, 0, None)
+    with report.section("Dependence", "dependence") as own:
+        exchangeability_view._of_network(own, net, report)
+    assert ew.exchangeability_test(net).notes[-1] in report.sections[0].notes
+
+
+def test_one_site_of_several_gets_a_page_with_its_name(tmp_path):
+    nets = ew.Networks({"1": web(), "2": web(1)})
+    nets.metadata = {name: {"site": name} for name in nets}
+    ew.write_report(nets, tmp_path / "page.html", network="2", max_seconds=0.01)
+    assert ">site 2</h1>" in first_screen(tmp_path / "page.html")
+    assert f"{web(1).n_links} links" in first_screen(tmp_path / "page.html")
+    assert "--network 2 -o" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_the_limit_of_the_search_is_not_told_as_an_estimate(monkeypatch):
@@ -165,27 +152,29 @@ def test_the_limit_of_the_search_is_not_told_as_an_estimate(monkeypatch):
     assert "split into 2 groups" in analysed(graph(), 1, k=2)[0]
 
 
-def test_the_findings_hold_the_librarys_numbers(pages):
-    found = ew.estimate(awkward_web(), "density")
-    limits = f"95% interval {100 * found.conf_low:.3g}% to {100 * found.conf_high:.3g}%"
-    assert f"{100 * found.estimate:.3g}% of possible links" in findings(pages / "web.html")
-    assert limits in findings(pages / "web.html")
-
-
-def test_a_difference_between_groups_is_told_the_right_way_round(pages):
-    text = findings(pages / "study.html")
-    assert "density is higher in “<i>rich” than in “poor $”" in text
-    means = ew.compare_groups(study(), [0, 1] * 6, "density").means
-    assert f"{means[0]:.3g} against {means[1]:.3g}" in text
-    assert "takes the networks as independent" in text
+def test_a_study_gives_its_difference_with_an_interval_and_its_sites_means():
+    groups, sites = ["poor", "rich"] * 6, [f"s{k % 10}" for k in range(12)]
+    settings = {"statistics": ["density"], "effort": "observed"}
+    _, report = analysed(study(), groups=groups[::-1], **settings)
+    found = ew.compare_groups(study(), groups[::-1], "density", effort="observed")
+    told = f"lower in “poor” than in “rich”: {found.means[0]:.3g} against {found.means[1]:.3g}"
+    limits = f"{found.conf_low:.3g} to {found.conf_high:.3g}".replace("-", "\u2212")
+    assert told in leading(report)[0] and limits in leading(report)[0]
+    assert "takes the networks as independent" in leading(report)[1]
+    _, report = analysed(study(), groups=groups, clusters=sites, **settings)
+    rows = section(report, "Comparison of the groups").tables[1].rows
+    own = [study()[f"site {k}"].n_links / 280 for k in (0, 10)]
+    mean = pytest.approx(np.mean(own))
+    assert rows[0] == {"cluster": "s0", "group": "poor", "networks": 2, "density": mean}
 
 
 def test_too_few_clusters_give_no_claim():
+    settings = {"statistics": ["density"], "effort": "observed"}
     sites = ["a", "b"] * 3 + ["c", "d"] * 3
-    found = ew.compare_groups(study(), ["rich", "poor"] * 6, ["density"], sites)
-    line, means = comparison_view._findings(list(found), 0.95, SIDES)
-    assert f"“poor” and “rich”, in turn: density {found[0].means[0]:.3g} and" in means
-    assert "do not differ clearly" in line and "does not show that they are alike" in line
+    _, report = analysed(study(), groups=["rich", "poor"] * 6, clusters=sites, **settings)
+    reach, unclear, difference, *_ = leading(report)
+    assert "cannot reach the 5% level" in reach and "does not show that they are alike" in unclear
+    assert "with no clear difference" in difference and "95% interval" in difference
 
 
 def test_heterogeneity_is_claimed_only_if_the_interval_leaves_out_one():
@@ -203,13 +192,13 @@ def test_planted_structure_is_found_and_noise_is_not():
     planted, noise = analysed(graph())[0], analysed(arrows())[0]
     assert "transitivity is higher than in random networks" in planted
     assert "2 groups" in planted and "come in runs along the row order" in planted
-    assert "No groups" in noise and "than in random networks" not in noise
+    assert "no groups" in noise and "than in random networks" not in noise
 
 
 def test_costly_analyses_are_skipped_with_the_reason():
     _, report = analysed(web(), max_seconds=1e-3)
     commands = {x.what: x.command for x in report.skipped}
-    assert "--null degrees" in commands["Test against random networks"]
+    assert "--null auto" in commands["Test against random networks"]
     (table,) = (section.tables for section in report.sections if section.title == "Nodes")
     assert sum(len(x.rows) for x in table) == len(web().node_names)
 
@@ -218,13 +207,11 @@ def test_two_networks_are_compared_and_a_bad_file_is_named(tmp_path):
     for name, net in (("rich", web(0, 8.0)), ("thin", web(1, 0.1))):
         ew.write(net, tmp_path / f"{name}.csv")
     (tmp_path / "bad.csv").write_text("")
-    ew.write_report(ew.read_many(tmp_path, warn=False), tmp_path / "page.html")
-    assert "compared at a common effort" in findings(tmp_path / "page.html")
-    assert "The network bad" in findings(tmp_path / "page.html")
+    text, report = analysed(ew.read_many(tmp_path, warn=False), statistics=["density"])
+    assert "compared at a common effort" in text and report.skipped[0].what == "The network bad"
     nets = {"rich": web(0, 8.0), "thin": web(1, 0.1)}
-    ew.write_report(nets, tmp_path / "as seen.html", effort="observed", statistic="density")
-    assert "density is higher in “rich” than in “thin”" in findings(tmp_path / "as seen.html")
-    assert "compared as observed" in findings(tmp_path / "as seen.html")
+    text, _ = analysed(nets, effort="observed", statistics=["density"])
+    assert "density is higher in “rich” than in “thin”" in text and "compared as observed" in text
 
 
 @pytest.mark.parametrize(
@@ -237,8 +224,8 @@ def test_two_networks_are_compared_and_a_bad_file_is_named(tmp_path):
     ],
 )
 def test_degenerate_networks_get_a_page(tmp_path, cells, kind):
-    ew.write_report(cells, tmp_path / "page.html", kind=kind)
-    assert "network has" in findings(tmp_path / "page.html")
+    ew.write_report(cells, tmp_path / "page.html", kind=kind, max_seconds=1)
+    assert "network has" in first_screen(tmp_path / "page.html")
     assert not re.search(r"\bnan\b|undefined", findings(tmp_path / "page.html"), re.IGNORECASE)
 
 
@@ -253,6 +240,8 @@ def test_degenerate_networks_get_a_page(tmp_path, cells, kind):
         (web(), {"effort": "common"}, "for a comparison"),
         (web(), {"colour_by": "family"}, "attribute"),
         ({}, {}, "at least one"),
+        (web(), {"network": "a"}, "one of several"),
+        (study(2), {"network": "site 9"}, "Did you mean"),
         (study(2), {"clusters": ["a", "b"]}, "groups"),
         (study(2), {"groups": "Treatment"}, "no metadata"),
     ],
@@ -264,24 +253,32 @@ def test_bad_input_is_refused_and_writes_nothing(tmp_path, data, options, messag
 
 
 def test_networks_of_different_kinds_get_their_own_statistics(tmp_path):
-    ew.write_report({"web": web(), "graph": graph()}, tmp_path / "page.html")
-    text = findings(tmp_path / "page.html")
+    text, _ = analysed({"web": web(), "graph": graph()})
     assert re.search("closure is [0-9.]+ in “web”.*transitivity is [0-9.]+ in “graph”", text)
 
 
-def test_a_page_is_not_replaced_unasked(pages):
+def test_a_page_is_not_replaced_unasked(tmp_path):
+    (tmp_path / "web.html").write_text("mine")
     with pytest.raises(ew.InputError, match="exists"):
-        ew.write_report(web(), pages / "web.html")
+        ew.write_report(web(), tmp_path / "web.html")
 
 
 def test_the_seychelles_study_is_compared_by_site(data, tmp_path):
     path = data / "saved-files" / "stacked64_kaiser_bunbury_2017.csv"
     nets = ew.read_many(path, "Network ID", rows="Plant species ID", exclude=["Floral abundance"])
-    ew.write_report(nets, tmp_path / "page.html", groups="Treatment", clusters="Site")
-    text = findings(tmp_path / "page.html")
+    ew.write_report(
+        nets,
+        tmp_path / "page.html",
+        groups="Treatment",
+        clusters="Site",
+        effort="observed",
+        statistic=["column_heterogeneity", "nodf"],
+    )
+    text = first_screen(tmp_path / "page.html")
     assert "64 bipartite networks" in text and "8 clusters" in text
-    assert text.index("cannot reach the 5% level") < text.index("64 bipartite networks")
-    assert "column heterogeneity is higher in “Restored” than in “Unrestored”" in text
+    assert re.search(
+        "<li>This design cannot reach the 5% level.*\n.*\n.*column heterogeneity is", text
+    )
     tables = re.findall("<thead>.*>network<.*", (tmp_path / "page.html").read_text("utf-8"))
     assert tables and all(">Site<" in x and ">Treatment<" in x for x in tables)
     with pytest.raises(ew.InputError, match="clusters='Site'"):

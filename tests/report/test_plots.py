@@ -129,6 +129,15 @@ def test_a_forest_keeps_each_name_with_its_value_when_grouped():
     assert points == {name: found[name]["density"].estimate for name in found.results}
 
 
+def test_the_turnover_of_many_webs_is_a_matrix_with_their_names():
+    found = ew.turnover({"a": web(), "b": web(1), "twin": web()})
+    (ax,) = drawn(found)
+    names = [x.get_text() for x in ax.get_yticklabels()]
+    cells, (a, b, twin) = ax.images[0].get_array(), map(names.index, ("a", "b", "twin"))
+    assert cells[a, b] == cells[b, a] == found["a", "b"]["whole"].estimate
+    assert cells[a, twin] == 0 and abs(a - twin) == 1 and cells.mask.sum() == 3
+
+
 def test_the_matrix_is_sorted_with_its_names():
     cells = [[0, 0, 7], [2, 3, 4]]
     (ax,) = drawn(ew.Network(cells, row_names="ab", column_names="xyz"))
@@ -198,8 +207,9 @@ def test_many_values_share_colours(values, last):
     assert ax.get_legend().texts[-1].get_text() == last
 
 
-def test_long_names_that_differ_get_labels_that_differ():
-    names = [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
+@pytest.mark.parametrize("x", "x蜂")
+def test_long_names_that_differ_get_labels_that_differ(x):
+    names = [f"{x * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
     assert len(set(lettering.labels(names))) == 4
 
 

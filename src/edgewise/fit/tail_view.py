@@ -12,7 +12,7 @@ from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.notes import coded
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.sentences import interval
-from edgewise.report.page.terms import Sides, sided
+from edgewise.report.page.terms import Sides, check_links_count, sided
 from edgewise.report.plots.lettering import number
 
 _DEGREES = {"all": "degrees", "in": "in-degrees", "out": "out-degrees"}
@@ -52,6 +52,7 @@ def _plots() -> dict[type, Plots]:
 def _of_network(section: Section, net: Any, report: Report) -> None:
     from edgewise.report.plots import curves
 
+    check_links_count(net)
     fit = partial(ew.fit_tail, net, level=report.level, rng=report.rng)
     fits = {side: fit(side=side) for side in curves.sides_of(net)}
     caption = (

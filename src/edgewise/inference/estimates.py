@@ -157,7 +157,9 @@ def estimated(
     found = estimates_of(net, statistics, over, level, method, rng, lenient=lenient)
     found = found if called else allowing_for_order(order, found, net, statistics.items, rng)
     found = _less_what_is_fixed(found, statistics.fixed_by_cut(net))
-    return found.with_notes(loops_left_out(net)).with_steps(*defined(statistics, net))
+    bare = set(statistics.names).intersection(found.terms).difference(found.with_intervals)
+    said = step("There is no interval for {terms}.", [x for x in statistics.names if x in bare])
+    return found.with_notes(loops_left_out(net)).with_steps(*defined(statistics, net), said)
 
 
 def _less_what_is_fixed(found: Estimates, names: list[str]) -> Estimates:
@@ -166,8 +168,7 @@ def _less_what_is_fixed(found: Estimates, names: list[str]) -> Estimates:
     fixed = np.isin(found.terms, names)
     methods = np.where(fixed, "no interval: the cut to a density fixes it", found.method)
     found = with_question(found.changed(found.intervals.only(~fixed), methods.tolist()))
-    found = replace(found, _steps=tuple(x.among(set(found.terms) - {*names}) for x in found._steps))
-    return found.with_steps(step("The cut to a density fixes {terms}, with no error.", names))
+    return replace(found, _steps=tuple(x.among(set(found.terms) - {*names}) for x in found._steps))
 
 
 def allowing_for_order(

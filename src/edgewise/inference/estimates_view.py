@@ -45,6 +45,8 @@ _UNEQUAL = {
     "in_heterogeneity": ("node", "receive from different partners"),
 }
 _IN_ONE_FIGURE = 3
+_BEFORE_THE_TEST = 4
+"""After so many findings, the first screen keeps its room for the test against a null."""
 _TOLD = ("nodf", "h2", "modularity", "density", "closure", "transitivity", "reciprocity")
 
 
@@ -181,14 +183,13 @@ def _statistics(section: Section, net: Any, report: Report) -> None:
     asked = [x for x in report.statistics or every if x not in INDICES[net.kind]]
     analyse = partial(ew.estimate, net, level=report.level, rng=report.rng)
     found = report.with_most_of(analyse, asked, "The statistics", "summary")
-    for one in found:
-        line = _of_estimate(one, report.sides)
-        if report.statistics:
-            line = line or _of_index(one, report.sides)
-        if line and (report.statistics or not (section.leading or net.kind == "bipartite")):
-            section.lead(line)
-        elif line:
-            section.findings.append(line)
+    lines = [_of_estimate(one, report.sides) for one in found]
+    if report.statistics or not any(lines):
+        lines = [x or _of_index(one, report.sides) for x, one in zip(lines, found, strict=True)]
+    told = list(filter(None, lines))
+    leading = len(told) if report.statistics else int(len(report.leading) < _BEFORE_THE_TEST)
+    section.lead(*told[:leading])
+    section.findings += told[leading:]
     caption = f"Each statistic with its {percent(report.level)} interval, on a scale of its own."
     section.show(found, caption, choosing(found.terms) * (found.terms != every))
     section.tables.append(Listing(found.rows(), "Estimates and intervals."))

@@ -16,7 +16,7 @@ from edgewise.errors import check_choice
 from edgewise.notes import option
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.tables import node_rows
-from edgewise.report.page.terms import sided
+from edgewise.report.page.terms import check_links_count, sided
 
 _UNLIKE_MODULES = (
     "Groups are not the modules above, and their numbers need not agree. Every network, even a "
@@ -110,6 +110,7 @@ def _plots() -> dict[type, Plots]:
 def _of_network(section: Section, net: Any, report: Report) -> None:
     from edgewise.fit.spectrum import MOST_VECTORS
 
+    check_links_count(net)
     asked = [str(x) for x in (report.k if isinstance(report.k, tuple | list) else [report.k])]
     if report.k is not None:
         section.command += f" --k {'x'.join(asked)}"

@@ -13,6 +13,7 @@ from edgewise.errors import InputError, check_draws
 from edgewise.methods import written
 from edgewise.report.page.content import Listing, Report, Section
 from edgewise.report.page.sentences import interval
+from edgewise.report.page.terms import check_links_count
 from edgewise.report.plots.lettering import number, p_text
 
 _ORDERS = {
@@ -100,6 +101,7 @@ def _plots() -> dict[type, Plots]:
 
 
 def _of_network(section: Section, net: Any, report: Report) -> None:
+    check_links_count(net)
     test = report.with_draws(ew.exchangeability_test, net, level=report.level)
     caption = "Whether the order of the nodes matters: as given, beside random orders."
     section.pictures.append(report.plot(test, caption, "relabellings"))

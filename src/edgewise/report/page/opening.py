@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from edgewise.analysis import made_from
 from edgewise.network import Network
 from edgewise.notes import option
 from edgewise.report.page import sentences
@@ -28,11 +29,11 @@ def of_network(section: Section, net: Network, report: Report) -> None:
     two_mode = net.kind == "bipartite"
     size = ", ".join(map(so_many, net.shape, side_nouns(net))) if two_mode else counted(m, "node")
     weight = "" if net.is_binary else f", of total weight {number(net.total_weight)}"
-    line = f"This {net.kind} network has {size} and {counted(net.n_links, 'link')}{weight}"
-    line += f", from {counted(net.n_surveys, 'survey')}." if net.n_surveys else "."
+    line = f"This {net.kind} network has {size} and {counted(net.n_links, 'link')}{weight}."
     if alone := _unlinked(net):
         line += f" That includes {counted(alone, 'node')} with no link, kept in the analyses."
-    report.subtitle = line
+    section.steps += made_from(net)
+    report.subtitle = " ".join([line, *map(str, section.steps)])
     section.tables.append(Listing([_facts(net, report)], "The network as it was analysed."))
     section.notes += net.notes
     report.cover = _covers(net, report)

@@ -38,7 +38,7 @@ def share(value: float) -> str:
 def shares(found: Any) -> str:
     """`interval`, in percentages."""
     if math.isnan(found.conf_low):
-        return "too few data for an interval"
+        return "no interval"
     return f"{percent(found.level)} interval {share(found.conf_low)} to {share(found.conf_high)}"
 
 

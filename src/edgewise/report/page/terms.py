@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from edgewise.errors import InputError
 from edgewise.notes import Note
 
 Sides = Sequence[tuple[str, str]]
@@ -122,6 +123,15 @@ def named_terms(*nets: Any) -> list[str]:
     from edgewise.ustats.named import named_statistics
 
     return usual_terms(named_statistics(nets[0].kind), *nets)[0]
+
+
+def check_links_count(net: Any) -> None:
+    """Refuse a section on which pairs are linked, where that says nothing."""
+    from edgewise.measures.links import is_complete, is_signed
+    from edgewise.resampling.statistics import needs_cut
+
+    if is_signed(net) or is_complete(net):
+        raise InputError(f"It has no meaning here, since {needs_cut(net)}")
 
 
 def sided(text: str, sides: Sides) -> str:
