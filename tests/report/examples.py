@@ -50,7 +50,9 @@ def study(count=12):
 
 
 def grouped(statistic, levels=("meadow", "road")):
-    return ew.compare_groups(study(), list(levels) * (12 // len(levels)), statistic, n=199)
+    return ew.compare_groups(
+        study(), list(levels) * (12 // len(levels)), statistic, n=199, effort="observed"
+    )
 
 
 @cache
@@ -76,7 +78,7 @@ def results():
         "groups": three,
         "contrast": three.pairwise[0],
         "groups table": grouped(["density", "closure"]),
-        "slope": ew.compare_groups(study(), range(12), "density", n=99),
+        "slope": ew.compare_groups(study(), range(12), "density", n=99, effort="observed"),
         "curves": ew.compare_groups(study(), [0, 1] * 6, "closure", densities=[0.1, 0.2], n=99),
         "links": ew.compare_links(study(), [0, 1] * 6, threshold=3, n=99),
         "per node": ew.compare_links(study(), [0, 1] * 6, statistic="degree", n=99),
