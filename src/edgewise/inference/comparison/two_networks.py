@@ -121,7 +121,9 @@ def compare(
         statistics, left_out = Statistics.of(statistic, nets[0].kind, binary), []
     whole = partial(estimated, level=level, method=method, order=order, rng=seed)
     common = None if effort == "observed" else CommonEffort.of(nets, effort)
-    tables, plain, sharing, notes, steps = _estimates(nets, statistics, over, common, whole, seed)
+    tables, plain, sharing, notes, steps = _estimates(
+        nets, statistics, over, common, whole, seed, paired=method == "jackknife"
+    )
     if effort == "common" and not common and not all(x.is_binary and not x.n_surveys for x in nets):
         why = "Compared as observed: a common effort needs surveys or a table of counts in both."
         notes.append(Note("observed_effort", why))
@@ -184,6 +186,8 @@ def _estimates(
     common: CommonEffort | None,
     whole: Callable[..., Estimates],
     seed: int,
+    *,
+    paired: bool,
 ) -> tuple[
     list[Estimates], list[Estimates], dict[str, tuple[float, float]], list[Note], list[Step]
 ]:
@@ -206,7 +210,7 @@ def _estimates(
         if common:
             tables, used[own], plain = common.estimates(asked, own, wholes, seed)
         parts.append(tables + plain)
-        shared = Shared.of([units_of(x, own) for x in samples])
+        shared = Shared.of([units_of(x, own) for x in samples]) if paired else None
         steps += [*defined(asked, nets[0]), *_steps(common, used.get(own), shared, wholes[0].terms)]
         if shared:
             covariances = (shared.by_engine if by_engine else shared.by_calls)(asked, wholes)
