@@ -100,8 +100,8 @@ def together(each: Mapping[str, Iterable[Step]]) -> tuple[Step, ...]:
 
 
 def sentences(steps: Iterable[Step]) -> list[str]:
-    """Each once, beginning with how the data were made."""
-    ordered = sorted(steps, key=lambda x: x.code != "data")
+    """Each once, beginning with how the data were made and what the terms mean."""
+    ordered = sorted(steps, key=lambda x: (x.code != "data", x.code != "definition"))
     return [str(_as_one([x for _, x in own])) for own in _alike((("", x) for x in ordered), True)]
 
 

@@ -89,7 +89,7 @@ def test_the_methods_of_two_indices_name_the_surveys_and_no_nodes():
 
 @pytest.mark.parametrize(
     ("days", "rate", "verdict"),
-    [(20, 2.0, "was enough:"), (6, 0.03, "was not enough:"), (6, 0.25, "may not have been")],
+    [(20, 2.0, "was enough:"), (6, 0.03, "was not enough:"), (6, 0.4, "may not have been")],
 )
 def test_the_page_says_whether_the_sampling_was_enough(days, rate, verdict):
     net = ew.Network.from_surveys(np.random.default_rng(0).poisson(rate, (days, 8, 12)))

@@ -13,8 +13,11 @@ from edgewise.analysis import ByNetwork, analysis, timed
 from edgewise.errors import InputError, check_choice, check_draws
 from edgewise.fit.graph import loops_left_out
 from edgewise.inference import p_values
+from edgewise.inference.definitions import defined
 from edgewise.inference.estimates import One
+from edgewise.intervals.estimates import a_test
 from edgewise.measures.catalogue import Index
+from edgewise.methods import Step, step
 from edgewise.models.base import Model
 from edgewise.models.nulls.fixed_margins import stripped
 from edgewise.network import Network, as_network
@@ -187,14 +190,46 @@ def null_test(
             each = [own, own.independent] if own.independent else [own]
             runs.append((places, values, each, [prepared(x, values, n, stream) for x in each]))
     tests: list[tuple[int, NullTest]] = []
+    steps = defined(statistics, given)
     for places, values, each, draws in runs:
         found = _tests(values, each, [draw(executor) for draw in draws], alternative, notes)
+        steps += _steps(found, each[0])
         tests += zip((places[at] for at in values.owners), found, strict=True)
     ordered = [test for _, test in sorted(tests, key=lambda x: x[0])]
     single = not is_many(statistic) and [x.term for x in ordered] == statistics.names
     if single:
-        return replace(ordered[0], notes=(*ordered[0].notes, *_on_bursts(ordered)))
-    return _table(ordered, adjust, notes)
+        return replace(ordered[0], notes=(*ordered[0].notes, *_on_bursts(ordered))).with_steps(
+            *steps
+        )
+    return _table(ordered, adjust, notes, steps)
+
+
+def _steps(tests: Sequence[NullTest], null: Null) -> list[Step]:
+    """What these tests were made against."""
+    said = "The Monte Carlo {test} of {terms} used {n:,} {networks}"
+    said += " (null model: {name})" * (not null.given)
+    if null.ways[1:]:
+        said += (
+            "; it had to hold with weights kept by either end of a link, with so many draws each"
+        )
+    if null.calibrated:
+        said += ", and its p-value was calibrated by a double bootstrap"
+    if null.independent:
+        said += (
+            ". As counts may come in bursts, it had to hold also against {n:,} {others}, which "
+            "alone give the p-value for independent counts"
+        )
+    fields: dict[str, Any] = {"n": len(tests[0].draws), "name": null.name}
+    fields["networks"] = null.networks.removeprefix("the ")
+    fields["others"] = null.independent and null.independent.networks
+    made = [x.term for x in tests if not np.isnan(x.p_value)]
+    return [
+        step(said + ".", made, test=a_test(tests[0].alternative), **fields),
+        step(
+            "Without dates, these counts cannot tell structure in {terms} from bursts.",
+            [x.term for x in tests if x.needs_dates],
+        ),
+    ]
 
 
 def _ask_of_correlations(net: Network) -> None:
@@ -320,7 +355,9 @@ def _is_constant(test: NullTest) -> bool:
     return all(p == 1 for p in tails)
 
 
-def _table(tests: Sequence[NullTest], adjust: str, notes: list[Note]) -> Table[NullTest]:
+def _table(
+    tests: Sequence[NullTest], adjust: str, notes: list[Note], steps: list[Step]
+) -> Table[NullTest]:
     kept: list[NullTest] = []
     constant: dict[str, list[str]] = {}
     for test in tests:
@@ -338,4 +375,5 @@ def _table(tests: Sequence[NullTest], adjust: str, notes: list[Note]) -> Table[N
         np.nan_to_num(p_values.adjust(possible, adjust)), [x.p_value for x in kept]
     ).tolist()
     items = [replace(test, p_adjusted=p) for test, p in zip(kept, adjusted, strict=True)]
-    return Listed(items, tuple(dict.fromkeys(notes)))
+    found = Listed(items, tuple(dict.fromkeys(notes)))
+    return found.with_steps(*steps, *p_values.adjustment(possible, adjust))

@@ -13,7 +13,7 @@ import numpy as np
 from edgewise.budget import seconds_left
 from edgewise.errors import check_level
 from edgewise.intervals import calibration, jackknife
-from edgewise.intervals.estimates import Estimates, Joint, merged
+from edgewise.intervals.estimates import Estimates, Joint, by_jackknife, merged
 from edgewise.intervals.jackknife import Moments, Spread
 from edgewise.intervals.limits import Intervals, Scale, quietly
 from edgewise.network import Network
@@ -123,7 +123,8 @@ def table_of(
     for at in np.flatnonzero(np.isnan(observed)).tolist():
         reason = reasons[at] if reasons else "it is undefined on most subsamples"
         methods[at] = f"undefined: {reason}"
-    return Estimates(terms, found, methods.tolist(), level, units.name, _joint=joint)
+    table = Estimates(terms, found, methods.tolist(), level, units.name, _joint=joint)
+    return table.with_steps(by_jackknife(level, units.name, units.count, table.with_intervals))
 
 
 def by_leaving_out(values: Values, units: Units, level: float, why: str | None = None) -> Estimates:
@@ -194,7 +195,8 @@ def estimates_of(
     for (way, units), places in ways.items():
         own, rows = statistics.only(places), np.array(places)
         if way == "engine":
-            tables.append(carry_out(request_for(net, own.items, method, own.binary), level, rng)[0])
+            found = carry_out(request_for(net, own.items, method, own.binary), level, rng)[0]
+            tables.append(found.as_u_statistics(net.shape, net.kind, method))
         elif way in ("calls", "values"):
             why = "it would pass the limit on time" if way == "values" else None
             found = by_leaving_out(values := Values(own, net), units, level, why)
@@ -213,7 +215,8 @@ def _as_density(values: Values, level: float) -> Estimates:
     net, factor = values.statistics.items[0].as_density(values.net)
     density = (factor * find("density", net.kind)).named(values.terms[0])
     found = carry_out(request_for(net, [density]), level)[0]
-    return found.changed(replace(found.intervals, estimate=values.observed))
+    made = by_jackknife(level, "node", Nodes(net).count, found.with_intervals)
+    return found.changed(replace(found.intervals, estimate=values.observed)).with_steps(made)
 
 
 def with_question(found: Estimates) -> Estimates:

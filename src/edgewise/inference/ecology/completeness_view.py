@@ -144,7 +144,7 @@ def _meanings(unit: str) -> dict[str, str]:
 
 def _verdict(found: "ew.Completeness") -> str:
     coverage, links = found["coverage"], found["links"]
-    if coverage.conf_low > _ENOUGH:
+    if coverage.conf_low > _ENOUGH or coverage.estimate == 1:  # nothing rare, so no interval
         return _VERDICTS[(links.count or 0) / links.conf_high <= _ENOUGH]
     return _VERDICTS[2 + (coverage.conf_high < _ENOUGH)]
 

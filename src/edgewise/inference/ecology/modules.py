@@ -16,10 +16,12 @@ from edgewise.analysis import analysis
 from edgewise.budget import MOST_SECONDS, budget, spend
 from edgewise.errors import InputError, check_draws, check_seconds
 from edgewise.fit.partition import Labelled
+from edgewise.inference.definitions import on_modules
 from edgewise.inference.estimates import with_links
 from edgewise.inference.nulls import NullTest, null_test
 from edgewise.inference.p_values import is_borderline
 from edgewise.measures.modules import best_partition, find_modules, search_seconds
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
@@ -125,6 +127,10 @@ class Modules(Labelled):
         said = "Any random network has modules, so read the p-value before the partition."
         return tuple(dict.fromkeys((*notes, *self._tested.notes, Note("chance_modules", said))))
 
+    def steps(self) -> tuple[Step, ...]:
+        untested = [step("The modularity was not tested against a null model.")]
+        return (*self._steps, *(self.test.steps() if self.test else untested))
+
     def with_test(self, test: NullTest) -> Self:
         """The same modules, with this test of their modularity."""
         return replace(self, _test=test)
@@ -208,4 +214,5 @@ def modules(
     options |= {"data": given, "binary": binary}
     spend(search_seconds(net))
     labels, modularity = best_partition(net)
-    return Modules(labels, int(labels.max()) + 1, modularity, net, options, most)
+    found = Modules(labels, int(labels.max()) + 1, modularity, net, options, most)
+    return found.with_steps(on_modules(given, binary))

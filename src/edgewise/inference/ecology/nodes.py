@@ -12,6 +12,7 @@ import numpy as np
 from edgewise.analysis import analysis, timed
 from edgewise.errors import InputError, check_choice, check_key, check_level
 from edgewise.fit.graph import loops_left_out
+from edgewise.inference.definitions import on_modules
 from edgewise.inference.estimates import estimated, with_links
 from edgewise.intervals.estimates import Estimates
 from edgewise.intervals.limits import quantile
@@ -20,6 +21,7 @@ from edgewise.measures.links import Undefined, node_count
 from edgewise.measures.modules import best_partition
 from edgewise.measures.nodes import participation, role, within_module_degree
 from edgewise.measures.specialisation import d_prime
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.notes import Note, coded
 from edgewise.parallel import ANALYSIS_SEED, Seed, spans
@@ -163,7 +165,27 @@ def nodes(
             columns |= _ranks(net, values[column], found, own)
             text = f"Rank 1 has the greatest {{column}}{' of its side' * ('side' in columns)}."
             notes.append(Note("rank", text, column=rank))
-    return Nodes({k: read_only(x) for k, x in columns.items()}, net, tuple(notes), found)
+    table = Nodes({k: read_only(x) for k, x in columns.items()}, net, tuple(notes), found)
+    return table.with_steps(*_steps(table, [x for x in wanted if x in values], rank, abundance))
+
+
+def _steps(table: Nodes, columns: list[str], rank: str, abundance: Any) -> list[Step]:
+    net, found = table.network, table._estimates
+    steps = [step("Each of {count:# node} was given its {terms}.", columns, count=node_count(net))]
+    if "d_prime" in table:
+        said = "Specialisation is d\u2032 ({BLUETHGEN}), against "
+        steps.append(
+            step(said + ("the partners' totals." if abundance is None else "given abundances."))
+        )
+    if any(x in table for x in ("module", "c", "z")):
+        steps.append(on_modules(net))
+    if "role" in table:
+        steps.append(step("Roles follow from c and z by the usual cut-offs ({OLESEN})."))
+    steps += found.steps() if found else ()
+    if "rank_low" in table:
+        said = "The limits of a rank by {rank} count the nodes that lie clearly above and below."
+        steps.append(step(said, rank=rank))
+    return steps
 
 
 def _wanted(

@@ -16,9 +16,10 @@ from edgewise.errors import InputError, check_choice, check_level
 from edgewise.inference.estimates import with_links
 from edgewise.inference.groups.labels import is_missing, numbers_in
 from edgewise.inference.p_values import is_borderline, monte_carlo_p
-from edgewise.intervals.estimates import Estimates
+from edgewise.intervals.estimates import Estimates, by_jackknife
 from edgewise.measures.links import check_weights
 from edgewise.measures.turnover import DISTANCES, Partition, hellinger
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.notes import Note, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, generator, in_batches
@@ -30,6 +31,7 @@ from edgewise.results import Row
 
 _SPLITS, _MORE_SPLITS = 199, 800
 _SECONDS_A_CELL = 3e-8
+_NAMES = {"sorensen": ("Sørensen", "Bray-Curtis"), "jaccard": ("Jaccard", "Ruzicka")}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -176,17 +178,28 @@ def turnover(
             for at, own in enumerate([] if why else each)
             for side in own.sides
         ]
-        baseline, notes = _baseline(terms, pool, each, webs, level, rng)
+        baseline, notes, tested = _baseline(terms, pool, each, webs, level, rng)
     else:
         why, unknown = units.why_no_interval(), np.full(len(observed), np.nan)
         sides = [at_once(units, x, partial(_fewer_nodes, terms, webs)) for x in units.sides]
         baseline = {"p_value": np.nan, "expected": unknown, "expected_high": unknown}
         said = "The turnover expected from sampling alone needs surveys or counts in both webs."
-        notes = [Note("no_expected", said)]
+        notes, tested = [Note("no_expected", said)], step("The turnover was not tested.")
     if observed[0] == 1:
         said = "The webs share no node's name. Check the spelling, and which side is rows."
         notes.insert(0, Note("no_shared_nodes", said))
     found = with_question(table_of(terms.terms, observed, sides, (0.0, 1.0), units, level, why=why))
+    said = (
+        "The {distance} dissimilarity of two networks, in {what}, was split into parts due to "
+        "nodes and to rewiring ({POISOT}), with a common denominator ({FRUEND})."
+    )
+    what = "each link's share of the total" if weighted else "the presence of links"
+    count = sum(x.count for x in each) if common else units.count
+    found = found.with_steps(
+        step(said, distance=_NAMES[distance][bool(weighted)], what=what),
+        by_jackknife(level, units.name, count, found.with_intervals, "the turnover"),
+        tested,
+    )
     return found.with_notes(notes).extended(Turnover, **baseline)
 
 
@@ -202,7 +215,7 @@ def _baseline(
     webs: list[np.ndarray],
     level: float,
     rng: Seed,
-) -> tuple[dict[str, Any], list[Note]]:
+) -> tuple[dict[str, Any], list[Note], Step]:
     """What the pooled units give when they are dealt to the two webs afresh, by each way."""
     units, shared, stream = pool.units, terms.among_shared(*webs), generator(rng)
 
@@ -231,7 +244,7 @@ def _baseline(
     gap = hellinger(*(seen(x.records.weights, at) for at, x in enumerate(each)))[0]
     draws = [drawn(dealt, way, _SPLITS) for way in pool.splits()]
     p = [float(monte_carlo_p(gap, x[:, -1], "greater")) for x in draws]
-    if is_borderline(max(p), _SPLITS):
+    if borderline := is_borderline(max(p), _SPLITS):
         at = int(np.argmax(p))
         more = np.append(draws[at][:, -1], drawn(apart, pool.splits()[at], _MORE_SPLITS))
         p[at] = float(monte_carlo_p(gap, more, "greater"))
@@ -239,15 +252,21 @@ def _baseline(
     means = np.array(list(map(mean_of, draws)))
     highs = [np.quantile(np.nan_to_num(x, nan=1), level, axis=0) for x in draws]
     found = {"p_value": max(p), "expected": means.mean(axis=0), "expected_high": np.max(highs, 0)}
+    how = (
+        "That the two are samples of one community was tested, by the Hellinger distance, against "
+        f"{{n:,}} random splits of their {{count:# {each[0].effort_unit}}}"
+    )
+    how += "; it had to hold for single visits, and for bursts of them" * bool(p[1:])
+    tested = step(how + ".", n=_SPLITS + _MORE_SPLITS * bool(borderline), count=int(units.effort))
     said = "p_value tests that these are two samples of one community, which would give expected."
     if not p[1:]:
         said += " Both come from dealing all the {unit}s to the two webs afresh."
-        return found, [Note("expected", said, unit=units.effort_unit)]
+        return found, [Note("expected", said, unit=units.effort_unit)], tested
     said += " Both allow for bursts of visits; the independent columns do not."
     if p[0] <= 1 - level < max(p):
         said += " To tell this turnover from bursts needs dates ({survey})."
     found |= {"p_independent": p[0], "expected_independent": means[0]}
-    return found, [Note("expected", said, survey=option("survey"))]
+    return found, [Note("expected", said, survey=option("survey"))], tested
 
 
 def _less_of_one(
