@@ -37,7 +37,10 @@ def test_every_analysis_has_methods_with_the_version_and_all_its_references(name
     ("net", "units"),
     [
         (surveyed(10), "over 10 surveys"),
-        (web(), f"over {web().n_links} links, each left out with all its counts"),
+        (
+            web(),
+            f"over {web().n_links} links (Shao and Wu 1989), each left out with all its counts",
+        ),
         (ew.Network(web(), counts="independent"), f"over {web().total_weight:.0f} single counts"),
         (ew.Network(web(), binary=True), "over 34 nodes"),
         (ew.Network.from_sightings(FLOCKS), f"over {FLOCKS.any(axis=1).sum()} groups"),

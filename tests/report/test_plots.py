@@ -110,7 +110,8 @@ def test_without_an_axes_it_opens_one_pyplot_figure():
 @pytest.mark.parametrize("name", ["olesen2002flores", "kato1990"])
 def test_real_webs_have_clear_labels(data, name):
     net = ew.read(data / "webs" / f"{name}.csv")
-    assert faults(drawn(net)) + faults(drawn(net, style="web")) + faults(drawn(ew.nodes(net))) == []
+    roles = ew.nodes(ew.Network(net, binary=True))  # with no intervals, which are not drawn
+    assert faults(drawn(net)) + faults(drawn(net, style="web")) + faults(drawn(roles)) == []
 
 
 def test_each_statistic_has_its_own_axis_with_its_own_numbers():

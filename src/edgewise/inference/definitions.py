@@ -27,8 +27,9 @@ _THINNED = {
 
 def on_modules(net: Network, binary: bool = False, terms: list[str] | None = None) -> Step:
     """How the modules were found."""
-    index = _MODULARITIES["signed" if is_signed(net) and not binary else net.kind]
-    weights = " on the weights" * (not (binary or net.is_binary))
+    signed = is_signed(net) and not binary
+    index = _MODULARITIES["signed" if signed else net.kind]
+    weights = " on the weights" * (not (binary or signed or net.is_binary))
     said = f"Modules were found by maximising the {index}{weights}"
     return step(said + ", with the Leiden algorithm ({TRAAG}).", terms, "definition")
 

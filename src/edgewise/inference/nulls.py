@@ -206,7 +206,7 @@ def null_test(
 
 def _steps(tests: Sequence[NullTest], null: Null) -> list[Step]:
     """What these tests were made against."""
-    said = "The Monte Carlo {test} of {terms} used {n:,} {networks}"
+    said = "The {test} of {terms} used {n:,} {networks}"
     said += " (null model: {name})" * (not null.given)
     if null.ways[1:]:
         said += (

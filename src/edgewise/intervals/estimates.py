@@ -30,9 +30,9 @@ from edgewise.text import percent
 MOST_COVARYING = 1024
 """A table with more rows than this has no covariance."""
 _UNITS = {
-    "block": "{count:,} blocks of time",
-    "visit": "{count:,} single counts, taken as independent",
-    "link": "{count:# link}, each left out with all its counts, to allow for bursts",
+    "block": "{count:,} blocks of time ({SHAO})",
+    "visit": "{count:,} single counts ({SHAO}), taken as independent",
+    "link": "{count:# link} ({SHAO}), each left out with all its counts, to allow for bursts",
 }
 E = TypeVar("E", bound="Estimates")
 
@@ -125,8 +125,8 @@ def by_jackknife(
     level: float, unit: str, count: int, terms: Sequence[str] | None = None, what: str = "{terms}"
 ) -> Step:
     """The step that gave ``terms`` their intervals; or all rows, which are ``what``."""
-    units = _UNITS.get(unit, f"{{count:# {unit}}}")
-    said = f"The {{level}} intervals of {what} come from a jackknife over {units} ({{SHAO}})."
+    units = _UNITS.get(unit, f"{{count:# {unit}}} ({{SHAO}})")
+    said = f"The {{level}} intervals of {what} come from a jackknife over {units}."
     return step(said, terms, "intervals", level=percent(level), count=int(count))
 
 

@@ -168,7 +168,7 @@ def fit_blocks(
             ChainLikelihood(ordered.graph, along, random).label_scores(blocks) if along else None
         )
         error = label_error(blocks, scores, degree_corrected=corrected)
-        steps.append(step("The intervals were widened for nodes that may be in the wrong block."))
+        steps.append(step("The intervals also allow for nodes that may be in the wrong block."))
     means = _means(blocks, dependence)
     found, shift = means.intervals, _table(blocks, error.shift)[means.ends]
     names = names or tuple(tuple(map(str, range(count))) for count in blocks.ks)

@@ -1,7 +1,7 @@
 """The command, plot and sections of `completeness`."""
 
 import math
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import edgewise as ew
@@ -76,7 +76,7 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     seen = joined([f"{x.count:,} {sided(x.term, report.sides)}" for x in found[1:]])
     least = joined([f"{x.estimate:,.0f}" for x in found[1:]])
     section.findings += [f"It showed {seen}; complete sampling would show at least {least}.", _RULE]
-    _curve(section, report, partial(ew.rarefy, net, level=report.level, rng=report.rng))
+    _curve(section, report, net)
     names = {term: sided(term, report.sides) for term in found.terms}
     section.show(found, _CAPTION, names=names)
     caption = "What complete sampling would show, beside the count that was seen."
@@ -85,9 +85,16 @@ def _of_network(section: Section, net: Any, report: Report) -> None:
     section.add(found)
 
 
-def _curve(section: Section, report: Report, analyse: Any, **options: Any) -> None:
+def _curve(section: Section, report: Report, data: Any, **options: Any) -> None:
+    """With its band, if it is of one network and there is time."""
+    from edgewise.inference.ecology.rarefaction import link_curve
+
+    found = None
+    if isinstance(data, ew.Network):
+        with suppress(InputError):
+            found = report.run(ew.rarefy, data, level=report.level, rng=report.rng, part=0.15)
     try:
-        found = report.run(analyse, part=0.3)
+        found = report.run(link_curve, data, part=0.3) if found is None else found
     except InputError as error:
         report.leave_out("The curve of effort", str(error), "rarefy")
         return
@@ -99,8 +106,6 @@ def _curve(section: Section, report: Report, analyse: Any, **options: Any) -> No
 
 def _of_study(section: Section, study: Study, report: Report) -> None:
     from statistics import median
-
-    from edgewise.inference.ecology.rarefaction import link_curve
 
     _check_effort(*study.nets.values())
     found = report.run(ew.completeness, study.nets, level=report.level, executor=report.executor)
@@ -127,8 +132,7 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
     meanings = _meanings(units[0]) | {"coverage": ""}
     study.list_each(section, report, found, Listing(rows, caption, meanings), "effort")
     if not units[1:]:
-        curves = partial(link_curve, {x: study.nets[x] for x in found})
-        _curve(section, report, curves, groups=study.groups)
+        _curve(section, report, {x: study.nets[x] for x in found}, groups=study.groups)
     section.show(found, _CAPTION, wide=True, terms=terms, groups=study.groups)
 
 

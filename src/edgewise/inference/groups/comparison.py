@@ -11,7 +11,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import made_from, timed, with_workers
+from edgewise.analysis import timed, with_workers
 from edgewise.errors import InputError, check_choice
 from edgewise.inference import p_values
 from edgewise.inference.definitions import at_effort, defined
@@ -24,7 +24,6 @@ from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.results import Contrast, GroupComparison, GroupComparisons, steps_of
 from edgewise.inference.groups.sample import Cohort
 from edgewise.measures.catalogue import NODE_INDICES
-from edgewise.methods import together
 from edgewise.notes import Note, on_command_line, option
 from edgewise.parallel import ANALYSIS_SEED, Seed, fixed_seed
 from edgewise.resampling.effort import CommonEffort
@@ -138,8 +137,7 @@ def compare_groups(
     statistics, nets = Statistics.of(statistic, sample.kind, binary), list(sample.networks.values())
     statistics, fixed = less_what_is_fixed(statistics, nets)
     more: list[Note] = []
-    steps = [*together({k: made_from(x) for k, x in zip(sample.names, nets, strict=True)})]
-    steps += defined(statistics, nets[0])
+    steps = defined(statistics, nets[0])
     if densities is not None:
         if effort not in (None, "observed"):
             raise InputError(f"Densities are cut as observed. Leave out {option('effort')}.")

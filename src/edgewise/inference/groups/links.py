@@ -301,7 +301,7 @@ def compare_links(
         preface=tuple(preface),
         notes=(*preface, *notes),
     ).with_steps(
-        on_design(sample), *_steps(model, settings, term, noun, len(tested), unequal, threshold)
+        *on_design(sample), *_steps(model, settings, term, noun, len(tested), unequal, threshold)
     )
 
 

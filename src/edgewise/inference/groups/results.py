@@ -9,14 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from edgewise.analysis import made_from
 from edgewise.inference.groups.rearrangements import Settings
 from edgewise.inference.groups.sample import ANY, Cohort
 from edgewise.inference.p_values import adjustment
 from edgewise.intervals.estimates import a_test
-from edgewise.methods import Step, step
+from edgewise.methods import Step, step, together
 from edgewise.notes import Note
 from edgewise.results import NUMBER_COLUMNS, Listed, Result, Row, row
 from edgewise.text import joined, percent, printable
+
+_REARRANGEMENTS = {False: "all rearrangements", True: "{n:# random rearrangement}"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -127,7 +130,7 @@ class GroupComparisons(Prefaced, Listed[GroupComparison]):
     """Several statistics compared between the same groups."""
 
 
-def on_design(sample: Cohort) -> Step:
+def on_design(sample: Cohort) -> list[Step]:
     """What was compared, and what counted as one independent unit."""
     study, kept = sample.study, sample.study.testable()
     said = "The means of {groups:,} groups, of {networks:,} networks in all, were compared"
@@ -137,7 +140,7 @@ def on_design(sample: Cohort) -> Step:
     said += ", and within pairs" * (study.pairs is not None and study.unit != "pair")
     said += ", adjusting for {covariates} ({FREEDMAN})" * bool(study.covariates)
     said += "; left out for want of a replicate or a partner: {rest:# network}" * (not kept.all())
-    return step(
+    design = step(
         said + ".",
         networks=int(kept.sum()),
         rest=int((~kept).sum()),
@@ -146,13 +149,15 @@ def on_design(sample: Cohort) -> Step:
         variable=sample.variable or "a number given for each",
         covariates=joined([x.name for x in study.covariates]),
     )
+    each = zip(sample.names, sample.networks.values(), strict=True)
+    return [*together({name: made_from(net) for name, net in each}), design]
 
 
 def steps_of(
     found: Sequence[GroupComparison], sample: Cohort, settings: Settings, adjust: str
 ) -> list[Step]:
     """The design, the tests and their adjustment."""
-    steps, first = [on_design(sample)], found[0]
+    steps, first = on_design(sample), found[0]
     if first.densities is not None:
         said = (
             "Each network was cut to its heaviest links at {count:,} densities from {low:g} to "
@@ -160,12 +165,18 @@ def steps_of(
         )
         low, high = first.densities.min(), first.densities.max()
         steps.append(step(said, count=len(first.densities), low=low, high=high))
-    rival = "Welch's test" if sample.study.is_plain else "a test with robust standard errors"
+    study = sample.study
+    apart = len(np.unique([study.units, study.groups], axis=1).T) == len(np.unique(study.units))
+    rival = "Welch's test" if study.is_plain and apart else "a test with robust standard errors"
+    steps += [step("The groups were tested all together, and each two alone.")] * bool(
+        first.pairwise
+    )
     for one in found:
         if lost := int(np.count_nonzero(~np.isfinite(one.values))):
             said = "The comparison of {terms} left out {count:# network} with no value."
             steps.append(step(said, [one.term], count=lost))
-        drawn = "{n:# random rearrangement}" if one._drawn else "all rearrangements"
+        ways = {x._drawn for x in (one, *one.pairwise) if not np.isnan(x.p_value)}
+        drawn = " or ".join(_REARRANGEMENTS[x] for x in sorted(ways))
         said = (
             f"The {{test}} of {{terms}} takes the larger p-value of a studentised permutation "
             f"test, on {drawn}, and of {rival}; the {{level}} interval holds what it does not "
