@@ -53,7 +53,7 @@ def test_plots_that_suit_one_network_are_refused_for_many(run, webs):
 def test_a_study_s_report_holds_its_command_and_its_bad_file(run, webs):
     Path("webs/blank.csv").write_text("")
     Path("m.csv").write_text("web,soil\n" + "".join(f"w{k},{'ab'[k // 4]}\n" for k in range(8)))
-    words = "report webs --groups soil --metadata m.csv --output page.html"
+    words = "report webs --groups soil --metadata m.csv --effort observed --output page.html"
     found, page = run(words), Path("page.html").read_text(encoding="utf-8")
     assert found.code == 2 and "page.html" in found.out
     assert f"edgewise {words}" in page and "The file is empty" in page and "a - b" in page
@@ -77,7 +77,7 @@ def test_demo(run):
         "webs/w7.csv --side-names plant bee --italic all --k 2",
         "cliques.graphml --max-seconds 1",
         "webs/w6.csv webs/w7.csv --statistic nodf,density",
-        "webs --groups soil --metadata m.csv --statistic density",
+        "webs --groups soil --metadata m.csv --statistic density --effort observed",
     ],
 )
 def test_the_commands_under_the_figures_draw_them(run, webs, cliques, words):

@@ -214,6 +214,12 @@ def test_long_names_that_differ_get_labels_that_differ(x):
     assert len(set(lettering.labels(names))) == 4
 
 
+def test_no_name_squeezes_a_narrow_figure():
+    canvas = Canvas(Figure, most=(4.6, 9.8))
+    drawing_of(ew.completeness(web()), names={"rows": "long name " * 6})(canvas)
+    assert faults(canvas.made) == [] and canvas.made[0].get_position().width > 0.4
+
+
 def test_the_degree_plot_shows_the_share_with_at_least_each_degree():
     (ax,) = drawn(ew.fit_tail([0, 1, 1, 2, 5]))
     assert ax.lines[0].get_xydata().tolist() == [[1, 0.8], [2, 0.4], [5, 0.2]]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import edgewise as ew
@@ -44,7 +45,8 @@ _UNEQUAL = {
     "out_heterogeneity": ("node", "send to different partners"),
     "in_heterogeneity": ("node", "receive from different partners"),
 }
-_IN_ONE_FIGURE = 3
+_MOST_FORESTS, _MOST_STRIPS = 3, 14
+"""In one figure."""
 _BEFORE_THE_TEST = 4
 """After so many findings, the first screen keeps its room for the test against a null."""
 _TOLD = ("nodf", "h2", "modularity", "density", "closure", "transitivity", "reciprocity")
@@ -159,16 +161,16 @@ def _indices(section: Section, net: Any, report: Report) -> None:
     every, notes = usual_terms(INDICES[net.kind], net)
     asked = [x for x in report.statistics or every if x in INDICES[net.kind]]
     # A web is judged by its indices. In a graph, they leave more time for what follows.
-    part = 1 if net.kind == "bipartite" else 0.4
+    time = 1 if net.kind == "bipartite" else 0.4
     analyse = partial(_estimated, net, report=report)
-    found = report.with_most_of(analyse, asked, "The indices", "indices", part)
+    found = report.with_most_of(analyse, asked, "The indices", "indices", time)
     bare = [term for note in coded(found.notes, "no_time") for term in note.fields["bare"]]
     if bare:
         why = report.too_long()
         report.leave_out(f"The intervals of {joined(bare)}", why, f"indices {choosing(bare)}")
-    if full := [term for term in found.terms if term not in bare]:
+    for part in _in_figures([term for term in found.terms if term not in bare], _MOST_STRIPS):
         caption = f"Each index with its {percent(report.level)} interval, on a scale of its own."
-        section.show(found, caption, choosing(full) * (full != list(every)), terms=full)
+        section.show(found, caption, choosing(part) * (part != list(every)), terms=part)
     section.add(found.with_notes([] if report.statistics else notes), "no_time")
     told = [x for x in report.statistics or HEADLINES[net.kind][:2] if x in found]
     section.lead(*filter(None, (_of_index(found[x], report.sides) for x in told)))
@@ -234,10 +236,15 @@ def _draw_study(section: Section, study: Study, report: Report, found: Any, term
     caption = f"Each network's estimate and {percent(report.level)} interval. "
     caption += "The networks are ranked anew in each panel. " * (len(found.results) > MOST_NAMED)
     caption += "An open arrowhead marks an interval that runs off the scale."
-    figures = -(-len(terms) // _IN_ONE_FIGURE)
-    for k in range(figures):
-        part = terms[-(-k * len(terms) // figures) : -(-(k + 1) * len(terms) // figures)]
+    for part in _in_figures(terms, _MOST_FORESTS):
         section.show(found, caption, choosing(part), wide=True, terms=part, groups=study.groups)
+
+
+def _in_figures(terms: list[str], most: int) -> list[list[str]]:
+    """As few even runs as hold them all."""
+    count = -(-len(terms) // most)
+    ends = [-(-k * len(terms) // count) for k in range(1, count + 1)]
+    return [terms[a:b] for a, b in pairwise([0, *ends])]
 
 
 def _of_index(found: "ew.Estimate", sides: Sides) -> str | None:

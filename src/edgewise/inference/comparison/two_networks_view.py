@@ -18,8 +18,8 @@ from edgewise.errors import InputError, described
 from edgewise.notes import coded
 from edgewise.report.page.content import Listing, Report, Section, Study, choosing
 from edgewise.report.page.sentences import ONE_AT_A_TIME, differences, gap
-from edgewise.report.page.terms import named_terms
-from edgewise.text import counted
+from edgewise.report.page.terms import named_terms, spoken
+from edgewise.text import counted, joined
 
 _MOST_DENSITIES = 1000
 
@@ -216,6 +216,12 @@ def _of_two(section: Section, study: Study, report: Report) -> None:
         return f"{start} {gap(x.term, x, (first, second), values, report)}"
 
     differences(section, list(found), "two networks", report, told)
+    for note in coded(found.notes, "equal_visits") if not (a.n_surveys and b.n_surveys) else ():
+        names = joined([spoken(x, report.sides) for x in note.fields["terms"]])
+        section.lead(
+            f"The comparison of {names} needs dates: the answer changes if the lesser network "
+            "lacks single visits, and not whole bursts of them."
+        )
     made = [counted(x, common[0].fields["unit"]) for x in efforts]
     if at:
         section.findings.append(

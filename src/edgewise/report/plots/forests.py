@@ -188,7 +188,8 @@ def forest(
         elif at % columns == 0:
             ax.set_ylabel(f"{len(names):,} networks, ranked in each panel", **SMALL)
         if at == 0 and groups is not None:
-            words.legend_above(ax, [*handles.values()], [*handles], 16, ncols=4)
+            across = (canvas.room(*size)[0] - words.inches(names)) / (words.inches(labels) + 0.6)
+            words.legend_above(ax, [*handles.values()], [*handles], 16, int(np.clip(across, 1, 4)))
     corner = panels[(lines - 1) * columns]
     corner.set_xlabel(f"{corner.get_xlabel()}\n{caption}".strip(), **SMALL)
 

@@ -27,6 +27,9 @@ LINE = 0.125
 """Inches that a line of the smallest type needs."""
 LONGEST_NAME = 60
 """In Latin letters. A wide character, as in Chinese, counts as two."""
+_LETTER = 0.064
+_LEAST_PLOT = 2.3, 1.7
+"""The inches of a figure's width, and of its height, that names may not take."""
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 _NO_PLURAL = re.compile(
     "^(lower|higher|pre|post|prey|child)$|(ing|ed|ic|id|sp|code|name|[^aeiou]y)$", re.I
@@ -34,12 +37,12 @@ _NO_PLURAL = re.compile(
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def label(name: object) -> str:
+def label(name: object, room: int = LONGEST_NAME) -> str:
     """A name for a plot. One that would crowd out the plot loses its middle to an ellipsis."""
     text = _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], printable(str(name)))
-    if len(_within(text, LONGEST_NAME)) == len(text):
+    if len(_within(text, room)) == len(text):
         return text
-    half = LONGEST_NAME // 2
+    half = room // 2
     return f"{_within(text, half - 1)}…{_within(text[::-1], half)[::-1]}"
 
 
@@ -53,22 +56,19 @@ def _is_wide(letter: str) -> bool:
     return unicodedata.east_asian_width(letter) in ("W", "F")
 
 
-def labels(names: Sequence[object]) -> list[str]:
+def labels(names: Sequence[object], room: int = LONGEST_NAME) -> list[str]:
     """A `label` for each. Names that would be cut alike show instead the part that differs."""
     texts = list(map(str, names))
     alike: dict[str, list[str]] = {}
     for text in dict.fromkeys(texts):
-        alike.setdefault(label(text), []).append(text)
+        alike.setdefault(label(text, room), []).append(text)
     shown: dict[str, str] = {}
     for short, own in alike.items():
         start = max(
             len(list(takewhile(lambda x: len(set(x)) == 1, zip(*own, strict=False)))) - 8, 0
         )
-        parts = (
-            [label(f"{_within(x, 20)}…{_within(x[start:], 32)}…") for x in own]
-            if own[1:]
-            else [short]
-        )
+        cuts = (f"{_within(x, room // 3)}…{_within(x[start:], room // 2 + 2)}…" for x in own)
+        parts = [label(x, room) for x in cuts] if own[1:] else [short]
         if len(set(parts)) < len(parts):
             parts = [f"{x} ({k})" for k, x in enumerate(parts, 1)]
         shown |= zip(own, parts, strict=True)
@@ -98,7 +98,7 @@ def so_many(count: int, nouns: tuple[str, str]) -> str:
 
 def inches(names: Iterable[object]) -> float:
     """About how wide the widest of these names is in small type."""
-    return 0.064 * max((sum(map(_breadth, label(name))) for name in names), default=0)
+    return _LETTER * max((sum(map(_breadth, label(name))) for name in names), default=0)
 
 
 def _breadth(letter: str) -> float:
@@ -151,8 +151,12 @@ def title(ax: Axes, text: str) -> None:
 
 
 def name_ticks(axis: Axis, places: Any, names: Sequence[object], **style: Any) -> None:
-    """Names along an axis."""
-    axis.set_ticks(places, labels(names), **PLAIN, **style)
+    """Names along an axis. They are cut further where they would leave the plot no room."""
+    flat, figure = axis.axis_name == "x", axis.figure.figure  # type: ignore[attr-defined]
+    spare = figure.get_size_inches()[int(flat)] - _LEAST_PLOT[flat]
+    fits = inches(names) <= spare + 1e-9 or (flat and not style.get("rotation"))
+    room = LONGEST_NAME if fits else min(max(int(spare / _LETTER), 16), LONGEST_NAME)
+    axis.set_ticks(places, labels(names, room), **PLAIN, **style)
     axis.set_tick_params(length=0)
 
 
