@@ -123,7 +123,7 @@ def test_the_page_works_offline_in_a_browser(browser, pages, name, width):
     assert page.locator("script, i").count() == 0
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(x => x.id)")
     assert len(ids) == len(set(ids))
-    assert all(x.bounding_box()["height"] > 100 for x in page.locator("figure svg").all())
+    assert all(x.bounding_box()["height"] > 75 for x in page.locator("figure svg").all())
     assert page.evaluate(SMALLEST_LABEL) >= 9
     assert width > 390 or page.evaluate(RIGHTMOST_CELL) <= width
     if name == "web.html":

@@ -117,6 +117,18 @@ def test_what_a_table_cannot_settle_needs_dates(data):
     assert "do not differ clearly" in turnover_view._finding(replace(found, p_independent=0.2))
 
 
+def test_a_comparison_that_turns_on_bursts_needs_dates():
+    rng, rates = (
+        np.random.default_rng(0),
+        [np.kron(np.eye(3), np.full((3, 4), x)) + 1 for x in (1, 4)],
+    )
+    a, b = (
+        ew.Network(rng.poisson(x * n / x.sum())) for x, n in zip(rates, (1500, 300), strict=True)
+    )
+    _, report = analysed({"a": a, "b": b}, statistics=["h2"])
+    assert "specialisation (H2\u2032) needs dates" in " ".join(leading(report))
+
+
 def test_a_question_about_the_groups_opens_the_page():
     _, report = analysed(study(), groups=["a", "b"] * 6, statistics=["density"])
     assert "Is that effort or biology?" in leading(report)[0]
