@@ -58,7 +58,7 @@ LAYOUT = """() => Object.fromEntries([...document.querySelectorAll('iframe')].ma
         csv: all('a[download$=csv]').map(x => atob(x.href.split(',')[1]).slice(0, 3)),
     }];
 }))"""
-CHINESE = "中华蜜蜂在高山草甸访问的开花植物" * 4
+CHINESE = "中华蜜蜂在高山草甸上" * 4
 
 
 @pytest.fixture(scope="module")
