@@ -155,7 +155,8 @@ def test_one_site_of_several_gets_a_page_with_its_name(tmp_path):
     ew.write_report(nets, tmp_path / "page.html", network="2", max_seconds=0.01)
     assert ">site 2</h1>" in first_screen(tmp_path / "page.html")
     assert f"{web(1).n_links} links" in first_screen(tmp_path / "page.html")
-    assert "--network 2 -o" in (tmp_path / "page.html").read_text("utf-8")
+    commands = re.findall("draw it with <code>(.*?)<", (tmp_path / "page.html").read_text("utf-8"))
+    assert commands and all("--network 2 -o" in x for x in commands)
 
 
 def test_the_limit_of_the_search_is_not_told_as_an_estimate(monkeypatch):

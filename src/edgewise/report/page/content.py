@@ -42,6 +42,8 @@ class Picture:
     caption: str
     command: str
     wide: bool = False
+    alone: bool = False
+    """Whether the command can pick one network from a file of several."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ class Report:
         typed += f" --colour-by {quote(colours)}" if isinstance(colours, str) else ""
         typed += f" {option('network', self.network, command=True)}" if self.network else ""
         command = self.command(f"plot --style {typed} -o figure.svg")
-        return Picture(subject, options, caption, command, wide)
+        return Picture(subject, options, caption, command, wide, alone=True)
 
     def leave_out(self, what: str, why: str, command: str) -> None:
         """Say that something is missing."""
