@@ -132,6 +132,7 @@ COUNTS = {
     "15 and 15, a mean of 4, alike": ((15, 15), (0.2, 0.2), 4.0),
     "15 and 15, a mean of 0.5, one overdispersed": ((15, 15), (4, 0.2), 0.5),
     "15 and 15, a mean of 4, one overdispersed": ((15, 15), (2, 0.2), 4.0),
+    "15 and 15, a mean of 50, one a little overdispersed": ((15, 15), (0.1, 0.001), 50.0),
     "8 and 22, a mean of 4, the 8 overdispersed": ((8, 22), (2, 0.2), 4.0),
 }
 

@@ -161,6 +161,12 @@ def test_skew_with_unequal_spreads_is_no_difference(law, first):
     assert all("bootstrap" in x.method for x in found)
 
 
+def test_unequal_spreads_with_no_skew_mostly_need_no_bootstrap():
+    rng, groups = np.random.default_rng(0), np.arange(24) < 12
+    each = (50 + rng.normal(size=(24, 10, 12)) * (1 + 2 * groups)[:, None, None] for _ in range(20))
+    assert np.mean(["bootstrap" in ew.compare_links(x, groups, n=19).method for x in each]) < 0.3
+
+
 def test_sparse_counts_of_like_spread_keep_their_power():
     rng, groups, means = np.random.default_rng(0), np.arange(24) < 12, np.full((24, 10, 12), 0.3)
     means[:12, 0, :3] = 4

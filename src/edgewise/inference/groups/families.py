@@ -5,7 +5,8 @@ of t, which is where the largest of many lies. Changing the signs of whole units
 each unit's spread, but leans on symmetry. So each p-value is the larger of the two.
 
 Neither is sound where the values are skewed and the spreads differ too. A bootstrap of each group's
-own residuals is, but has no power for sparse counts, so it joins them only if `spreads_differ`.
+own residuals is, but has no power for sparse counts, so it joins them only if
+`spreads_differ` and the residuals `are_skewed`.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from edgewise.parallel import spans
 
 _DRAWS_AT_ONCE = 64
 _SPREAD_DRAWS, _SPREAD_OUTCOMES, _SPREAD_P = 199, 2000, 0.025
+_SKEW_P = 0.25  # lax, since to miss a skew costs the level, and to see one only power
 _TIE = 1e-9
 """Scores, which lie between -1 and 1, count as equal when this close."""
 
@@ -115,6 +117,25 @@ def spreads_differ(
     found = np.hstack(model.slots.map(medians, replace(settings, n=_SPREAD_DRAWS), _DRAWS_AT_ONCE))
     p_values = np.mean(found >= found[:, :1] - 100 * _TIE, axis=1)
     return bool(p_values.min() <= max(_SPREAD_P, model.ties / found.shape[1]))
+
+
+def are_skewed(model: LinearModel, residuals: np.ndarray, settings: Settings) -> bool:
+    """Whether there is any sign that they are, one way throughout or either way by outcome.
+
+    Their cubes are set against those with whole units' signs changed. Matched designs cannot tell.
+    """
+    if not model.slots.single.all():
+        return True
+    y = residuals[:, :: -(-residuals.shape[1] // _SPREAD_OUTCOMES)]
+    cubes = (y / np.sqrt(model.spreads(y)[model.kinds] + _TIE**2)) ** 3
+
+    def sizes(signs: np.ndarray) -> np.ndarray:
+        sums = signs.T @ cubes
+        return np.array([np.abs(sums.mean(axis=1)), (sums**2).mean(axis=1)])
+
+    few = replace(settings, n=_SPREAD_DRAWS)
+    found = np.hstack(model.slots.map_signs(sizes, few, _DRAWS_AT_ONCE, None))
+    return bool(np.mean(found >= found[:, :1], axis=1).min() <= _SKEW_P)
 
 
 def scan(

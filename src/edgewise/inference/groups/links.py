@@ -240,6 +240,7 @@ def compare_links(
         notes.append(Note("constant", template, count=same, term=term))
     graph = None if threshold is None else families.LinkEnds(ends[:, tested], float(threshold))
     unequal = families.spreads_differ(model, fit.reduced[:, tested], values[:, tested], settings)
+    unequal = unequal and families.are_skewed(model, fit.residuals[:, tested], settings)
     family = families.scan(model, fit.reduced[:, tested], settings, graph, bootstrap=unequal)
     p_values, p_adjusted = np.full((2, len(defined)), np.nan)
     p_values[tested], p_adjusted[tested] = family.p_values, family.p_adjusted
