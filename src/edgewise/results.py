@@ -99,7 +99,12 @@ class Result(ABC):
 
         rows = self.rows()
         frame = pd.DataFrame(rows, columns=columns_of(rows))
-        return frame.astype({name: float for name in NUMBER_COLUMNS if name in frame})
+        # Text as plain objects and gaps as NaN, which R's reticulate can convert.
+        types = {name: object for name, own in frame.dtypes.items() if own.kind == "O"}
+        types |= {
+            name: float for name in frame if name in NUMBER_COLUMNS or frame[name].isna().all()
+        }
+        return frame.astype(types)
 
     def _shown(self) -> tuple[list[Row], list[str]]:
         rows, total = self.first_rows(_MOST_ROWS_SHOWN)
