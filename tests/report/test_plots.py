@@ -110,7 +110,8 @@ def test_without_an_axes_it_opens_one_pyplot_figure():
 @pytest.mark.parametrize("name", ["olesen2002flores", "kato1990"])
 def test_real_webs_have_clear_labels(data, name):
     net = ew.read(data / "webs" / f"{name}.csv")
-    assert faults(drawn(net)) + faults(drawn(net, style="web")) + faults(drawn(ew.nodes(net))) == []
+    roles = ew.nodes(ew.Network(net, binary=True))  # with no intervals, which are not drawn
+    assert faults(drawn(net)) + faults(drawn(net, style="web")) + faults(drawn(roles)) == []
 
 
 def test_each_statistic_has_its_own_axis_with_its_own_numbers():
@@ -127,6 +128,15 @@ def test_a_forest_keeps_each_name_with_its_value_when_grouped():
     names = [x.get_text() for x in ax.get_yticklabels()]
     points = {names[int(y)]: x for line in ax.lines for x, y in line.get_xydata()}
     assert points == {name: found[name]["density"].estimate for name in found.results}
+
+
+def test_the_turnover_of_many_webs_is_a_matrix_with_their_names():
+    found = ew.turnover({"a": web(), "b": web(1), "twin": web()})
+    (ax,) = drawn(found)
+    names = [x.get_text() for x in ax.get_yticklabels()]
+    cells, (a, b, twin) = ax.images[0].get_array(), map(names.index, ("a", "b", "twin"))
+    assert cells[a, b] == cells[b, a] == found["a", "b"]["whole"].estimate
+    assert cells[a, twin] == 0 and abs(a - twin) == 1 and cells.mask.sum() == 3
 
 
 def test_the_matrix_is_sorted_with_its_names():
@@ -198,9 +208,16 @@ def test_many_values_share_colours(values, last):
     assert ax.get_legend().texts[-1].get_text() == last
 
 
-def test_long_names_that_differ_get_labels_that_differ():
-    names = [f"{'x' * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
+@pytest.mark.parametrize("x", "x蜂")
+def test_long_names_that_differ_get_labels_that_differ(x):
+    names = [f"{x * 40}{a}{'y' * 40}{b}{'z' * 40}" for a in "ab" for b in "cd"]
     assert len(set(lettering.labels(names))) == 4
+
+
+def test_no_name_squeezes_a_narrow_figure():
+    canvas = Canvas(Figure, most=(4.6, 9.8))
+    drawing_of(ew.completeness(web()), names={"rows": "long name " * 6})(canvas)
+    assert faults(canvas.made) == [] and canvas.made[0].get_position().width > 0.4
 
 
 def test_the_degree_plot_shows_the_share_with_at_least_each_degree():

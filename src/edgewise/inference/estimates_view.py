@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import edgewise as ew
@@ -13,11 +14,9 @@ from edgewise.cli.running import analysed, present_each
 from edgewise.cli.values import order_of
 from edgewise.declaration import Chapter, Declaration, Plots
 from edgewise.notes import coded
-from edgewise.report.page import sources
 from edgewise.report.page.content import Listing, Report, Section, Study, choosing
 from edgewise.report.page.sentences import (
     interval,
-    joined,
     range_of,
     share,
     shares,
@@ -31,6 +30,7 @@ from edgewise.report.page.terms import (
     usual_terms,
 )
 from edgewise.report.plots.lettering import number, percent
+from edgewise.text import joined
 
 _SHARES = {
     "density": "possible links are present",
@@ -45,14 +45,10 @@ _UNEQUAL = {
     "out_heterogeneity": ("node", "send to different partners"),
     "in_heterogeneity": ("node", "receive from different partners"),
 }
-_ESTIMATION = (
-    "Each statistic is a U-statistic over sets of nodes, or a ratio of them (Le Minh 2021). Its "
-    "{level} interval comes from a jackknife over nodes, and is about the process that the nodes "
-    "came from, taking them as exchangeable. It does not allow for links that went unobserved, and "
-    "can be too narrow where a few nodes hold most of the weight."
-)
-_INDEXING = "The indices' intervals come from a jackknife, over the units that their table names."
-_IN_ONE_FIGURE = 3
+_MOST_FORESTS, _MOST_STRIPS = 3, 14
+"""In one figure."""
+_BEFORE_THE_TEST = 4
+"""After so many findings, the first screen keeps its room for the test against a null."""
 _TOLD = ("nodf", "h2", "modularity", "density", "closure", "transitivity", "reciprocity")
 
 
@@ -165,24 +161,20 @@ def _indices(section: Section, net: Any, report: Report) -> None:
     every, notes = usual_terms(INDICES[net.kind], net)
     asked = [x for x in report.statistics or every if x in INDICES[net.kind]]
     # A web is judged by its indices. In a graph, they leave more time for what follows.
-    part = 1 if net.kind == "bipartite" else 0.4
+    time = 1 if net.kind == "bipartite" else 0.4
     analyse = partial(_estimated, net, report=report)
-    found = report.with_most_of(analyse, asked, "The indices", "indices", part)
+    found = report.with_most_of(analyse, asked, "The indices", "indices", time)
     bare = [term for note in coded(found.notes, "no_time") for term in note.fields["bare"]]
     if bare:
         why = report.too_long()
         report.leave_out(f"The intervals of {joined(bare)}", why, f"indices {choosing(bare)}")
-    if full := [term for term in found.terms if term not in bare]:
+    for part in _in_figures([term for term in found.terms if term not in bare], _MOST_STRIPS):
         caption = f"Each index with its {percent(report.level)} interval, on a scale of its own."
-        section.show(found, caption, choosing(full) * (full != list(every)), terms=full)
-    section.add_notes(found.with_notes([] if report.statistics else notes), "no_time")
+        section.show(found, caption, choosing(part) * (part != list(every)), terms=part)
+    section.add(found.with_notes([] if report.statistics else notes), "no_time")
     told = [x for x in report.statistics or HEADLINES[net.kind][:2] if x in found]
-    section.findings += filter(None, (_of_index(found[x], report.sides) for x in told))
+    section.lead(*filter(None, (_of_index(found[x], report.sides) for x in told)))
     section.tables.append(Listing(found.rows(), "The indices."))
-    section.method = _INDEXING
-    if net.kind == "bipartite":
-        section.method += " See Dormann et al. (2009) for how such indices depend on sampling."
-        section.sources = (sources.DORMANN,)
 
 
 def _statistics(section: Section, net: Any, report: Report) -> None:
@@ -193,17 +185,17 @@ def _statistics(section: Section, net: Any, report: Report) -> None:
     asked = [x for x in report.statistics or every if x not in INDICES[net.kind]]
     analyse = partial(ew.estimate, net, level=report.level, rng=report.rng)
     found = report.with_most_of(analyse, asked, "The statistics", "summary")
-    for one in found:
-        line = _of_estimate(one, report.sides)
-        if report.statistics:
-            line = line or _of_index(one, report.sides)
-        section.findings += [line] if line else []
+    lines = [_of_estimate(one, report.sides) for one in found]
+    if report.statistics or not any(lines):
+        lines = [x or _of_index(one, report.sides) for x, one in zip(lines, found, strict=True)]
+    told = list(filter(None, lines))
+    leading = len(told) if report.statistics else int(len(report.leading) < _BEFORE_THE_TEST)
+    section.lead(*told[:leading])
+    section.findings += told[leading:]
     caption = f"Each statistic with its {percent(report.level)} interval, on a scale of its own."
     section.show(found, caption, choosing(found.terms) * (found.terms != every))
     section.tables.append(Listing(found.rows(), "Estimates and intervals."))
-    section.add_notes(found.with_notes([] if report.statistics else notes))
-    section.method = _ESTIMATION.format(level=percent(report.level))
-    section.sources = (sources.LE_MINH,)
+    section.add(found.with_notes([] if report.statistics else notes))
 
 
 def _of_study(section: Section, study: Study, report: Report) -> None:
@@ -228,7 +220,7 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
             told = (
                 f"{number(x.estimate)} in “{k}” ({interval(x, x.level)})" for k, x in own.items()
             )
-            section.findings.append(
+            section.lead(
                 f"The {name} is {joined(list(told))}."
                 if len(values) <= 2
                 else f"The {name} has a median of {number(median(values))} over {len(values):,} "
@@ -236,9 +228,6 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
             )
     _draw_study(section, study, report, found, terms)
     study.list_each(section, report, found, Listing(found.rows(), "Estimates and intervals."))
-    section.method = _ESTIMATION.format(level=percent(report.level))
-    section.method += f" {_INDEXING}" * any(terms[0] in x for x in HEADLINES.values())
-    section.sources = (sources.LE_MINH,)
 
 
 def _draw_study(section: Section, study: Study, report: Report, found: Any, terms: Any) -> None:
@@ -247,10 +236,15 @@ def _draw_study(section: Section, study: Study, report: Report, found: Any, term
     caption = f"Each network's estimate and {percent(report.level)} interval. "
     caption += "The networks are ranked anew in each panel. " * (len(found.results) > MOST_NAMED)
     caption += "An open arrowhead marks an interval that runs off the scale."
-    figures = -(-len(terms) // _IN_ONE_FIGURE)
-    for k in range(figures):
-        part = terms[-(-k * len(terms) // figures) : -(-(k + 1) * len(terms) // figures)]
+    for part in _in_figures(terms, _MOST_FORESTS):
         section.show(found, caption, choosing(part), wide=True, terms=part, groups=study.groups)
+
+
+def _in_figures(terms: list[str], most: int) -> list[list[str]]:
+    """As few even runs as hold them all."""
+    count = -(-len(terms) // most)
+    ends = [-(-k * len(terms) // count) for k in range(1, count + 1)]
+    return [terms[a:b] for a, b in pairwise([0, *ends])]
 
 
 def _of_index(found: "ew.Estimate", sides: Sides) -> str | None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from edgewise.errors import InputError
 from edgewise.notes import Note
 
 Sides = Sequence[tuple[str, str]]
@@ -38,9 +39,6 @@ STATISTICS = {
     "reciprocity": "the share of links that are returned",
 }
 _OTHERS = {
-    "coverage": "the share of all interactions that belong to a link already seen",
-    "rows": "the rows that complete sampling would show; a lower bound",
-    "columns": "the columns that complete sampling would show; a lower bound",
     "species": "the dissimilarity of the two networks' nodes, from 0 (the same) to 1 (none shared)",
     "whole": "the dissimilarity of their links, from 0 to 1",
     "shared": "the part of that due to nodes that both have, but link differently",
@@ -68,6 +66,13 @@ COLUMNS = {
     "completeness": ("completeness", "the count that was seen, over the estimate"),
     "expected": ("expected", "the mean between two samples of one and the same community"),
     "expected_high": ("expected at most", "what two such samples would seldom exceed"),
+    "p_independent": ("p if independent", "p, if every visit were independent of the others"),
+    "z_independent": ("z if independent", "the z-score, if every visit were independent"),
+    "expected_independent": (
+        "expected if independent",
+        "the same, if every visit were independent",
+    ),
+    "independent": ("if independent", "the coverage, if every visit were independent"),
     "d_prime": ("d\u2032", "specialisation, from 0 (takes partners as they come) to 1"),
     "clustering": ("clustering", "how often two of the node's partners are linked"),
     "module": ("module", "a set of nodes that link mostly among themselves; 0 is the largest"),
@@ -118,6 +123,15 @@ def named_terms(*nets: Any) -> list[str]:
     from edgewise.ustats.named import named_statistics
 
     return usual_terms(named_statistics(nets[0].kind), *nets)[0]
+
+
+def check_links_count(net: Any) -> None:
+    """Refuse a section on which pairs are linked, where that says nothing."""
+    from edgewise.measures.links import is_complete, is_signed
+    from edgewise.resampling.statistics import needs_cut
+
+    if is_signed(net) or is_complete(net):
+        raise InputError(f"It has no meaning here, since {needs_cut(net)}")
 
 
 def sided(text: str, sides: Sides) -> str:
