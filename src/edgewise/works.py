@@ -43,6 +43,11 @@ WORKS = {
         "Clauset, A., Shalizi, C. R. and Newman, M. E. J. (2009). Power-law distributions in "
         "empirical data. SIAM Review 51, 661\u2013703.",
     ),
+    "EFRON_STEIN": (
+        "Efron and Stein 1981",
+        "Efron, B. and Stein, C. (1981). The jackknife estimate of variance. Annals of Statistics "
+        "9, 586\u2013596.",
+    ),
     "FREEDMAN": (
         "Freedman and Lane 1983",
         "Freedman, D. and Lane, D. (1983). A nonstochastic interpretation of reported significance "
@@ -76,6 +81,11 @@ WORKS = {
         "Leicht and Newman 2008",
         "Leicht, E. A. and Newman, M. E. J. (2008). Community structure in directed networks. "
         "Physical Review Letters 100, 118703.",
+    ),
+    "MUNDLAK": (
+        "Mundlak 1978",
+        "Mundlak, Y. (1978). On the pooling of time series and cross section data. Econometrica "
+        "46, 69\u201385.",
     ),
     "NEWMAN_MIXING": (
         "Newman 2003",

@@ -119,7 +119,7 @@ def spreads_differ(
     return bool(p_values.min() <= max(_SPREAD_P, model.ties / found.shape[1]))
 
 
-def are_skewed(model: LinearModel, residuals: np.ndarray, settings: Settings) -> bool:
+def are_skewed(model: GroupModel, residuals: np.ndarray, settings: Settings) -> bool:
     """Whether there is any sign that they are, one way throughout or either way by outcome.
 
     Their cubes are set against those with whole units' signs changed. Matched designs cannot tell.

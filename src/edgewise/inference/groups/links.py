@@ -307,7 +307,7 @@ def compare_links(
 
 
 def _steps(
-    model: LinearModel,
+    model: GroupModel,
     settings: Settings,
     term: str,
     noun: str,

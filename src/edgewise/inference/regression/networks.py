@@ -10,6 +10,7 @@ import numpy as np
 
 from edgewise.budget import TooCostly, budget, spend
 from edgewise.errors import InputError
+from edgewise.inference.definitions import at_effort, defined
 from edgewise.inference.groups.design import Study, clusters_of, independent_units
 from edgewise.inference.groups.labels import labels_of
 from edgewise.inference.groups.measuring import Measured, less_what_is_fixed, measured
@@ -24,6 +25,7 @@ from edgewise.intervals.estimates import Joint
 from edgewise.intervals.jackknife import as_correlation
 from edgewise.intervals.limits import Intervals, quantile, quietly
 from edgewise.io.many import Networks
+from edgewise.methods import Step, step
 from edgewise.notes import Note, option
 from edgewise.resampling.effort import Subsamples
 from edgewise.resampling.leaving_out import by_leaving_out
@@ -107,7 +109,7 @@ def regress_networks(
         p_value=p_value,
         formula=formula.text,
         n_rows=len(y),
-        methods=_methods(terms, found),
+        _steps=(*defined(statistics, own[0]), *_steps(terms, found)),
         noise_share=share,
         curves=Curves(design, leaves, y, y - residuals, estimate, covariance, df),
         _joint_tests={
@@ -188,15 +190,17 @@ def _noise(
     return share, [Note("noise", text, share=share, rest=rest)]
 
 
-def _methods(terms: Terms, found: Measured) -> str:
-    said = (
-        f"We fitted {terms.design.formula.text} to {len(terms.x):,} networks by least squares, "
-        f"with the {terms.study.unit} as the unit. "
+def _steps(terms: Terms, found: Measured) -> list[Step]:
+    fitted = (
+        "We fitted {formula} to {count:# network} by least squares, with the {unit} as the unit."
     )
-    if found.levelled and (efforts := found.efforts):
-        said += f"Each value is a mean over subsamples of {efforts.least:,} {efforts.unit}s. "
-    return said + (
-        "Each p-value is the larger of a studentised permutation test's (Freedman and Lane 1983) "
-        "and that from robust errors (Bell and McCaffrey 2002), and each interval holds what "
-        "either would accept."
+    tests = (
+        "Where a term could be permuted, its p-value is the larger of a studentised permutation "
+        "test's ({FREEDMAN}), on up to {n:,} rearrangements, and that from robust errors; its "
+        "interval holds what either would accept."
     )
+    return [
+        step(fitted, formula=terms.design.formula.text, count=len(terms.x), unit=terms.study.unit),
+        at_effort(found.efforts, found.levelled),
+        step(tests, n=terms.settings.n),
+    ]

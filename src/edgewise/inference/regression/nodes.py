@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from edgewise.errors import InputError, check_choice
+from edgewise.inference.definitions import defined
 from edgewise.inference.regression.curves import Curves, centred_covariance, some_rows
 from edgewise.inference.regression.design import (
     Design,
@@ -37,6 +38,7 @@ from edgewise.inference.regression.visibility import (
     check_alike,
 )
 from edgewise.intervals.limits import quietly
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.notes import Note, option
 from edgewise.parallel import generator
@@ -137,7 +139,7 @@ def regress_nodes(net: Network, formula: Formula, effort: str | None, level: flo
         level=level,
         notes=(*notes, Note("question", f"The intervals{QUESTIONS['node']}", unit="node")),
         n_rows=count,
-        methods=_methods(formula, count, levelling is not None),
+        _steps=(*defined(statistics, net), *_steps(formula, count, levelling is not None)),
         curves=Curves(
             design, taken(leaves, shown), y[shown], predictor[shown], estimate, covariance, df
         ),
@@ -207,13 +209,18 @@ def _levelling(
     return levelling, apart
 
 
-def _methods(formula: Formula, count: int, levelled: bool) -> str:
-    thinned = "Sightings were first thinned, in expectation, to one mean along the terms. "
-    return (
-        f"We fitted {formula.text} to {count:,} nodes by least squares. {thinned * levelled}"
+def _steps(formula: Formula, count: int, levelled: bool) -> list[Step]:
+    fitted = "We fitted {formula} to {count:# node} by least squares."
+    thinned = "Sightings were first thinned, in expectation, to one mean along the terms."
+    errors = (
         "Standard errors come from a jackknife over nodes that worked out the index again each "
-        "time, less its second-order term (Efron and Stein 1981), and intervals from Student's t."
+        "time, less its second-order term ({EFRON_STEIN}), and intervals from Student's t."
     )
+    return [
+        step(fitted, formula=formula.text, count=count),
+        *[step(thinned)] * levelled,
+        step(errors),
+    ]
 
 
 def _attribute(net: Network, name: str) -> np.ndarray:

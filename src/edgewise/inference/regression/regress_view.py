@@ -14,8 +14,9 @@ from edgewise.declaration import Chapter, Declaration, Drawing, Plots
 from edgewise.errors import InputError
 from edgewise.notes import option
 from edgewise.report.page.content import Listing, Report, Section, Study
-from edgewise.report.page.sentences import interval, joined, quoted
+from edgewise.report.page.sentences import interval, quoted
 from edgewise.report.plots.lettering import number, p_text, percent, span
+from edgewise.text import joined
 
 _MOST_DRAWN = 24
 
@@ -134,16 +135,15 @@ def _of_study(section: Section, study: Study, report: Report) -> None:
     if len(first) <= _MOST_DRAWN:
         section.show(fits, "The coefficients in each network.", wide=True)
     study.list_each(section, report, fits, Listing(fits.rows(), "The coefficients."), "question")
-    section.method = f"Each network was fitted alone. For the first: {first.methods}"
 
 
 def _describe(section: Section, fit: "ew.Regression", report: Report) -> None:
     outcome, tests = fit.curves.design.formula.response.label, list(fit.tests)
     clear = [x for x in tests if x.p_value <= 1 - report.level]
-    section.findings += [_finding(x, outcome, fit.family, report.level) for x in clear]
+    section.lead(*(_finding(x, outcome, fit.family, report.level) for x in clear))
     if rest := [x.term for x in tests if x.p_value > 1 - report.level]:
         each = joined([quoted([x]) for x in rest], "or")
-        section.findings.append(
+        section.lead(
             f"With the other terms held, the data show no clear effect on {outcome} of {each}."
         )
     if len(fit) <= _MOST_DRAWN:
@@ -152,8 +152,7 @@ def _describe(section: Section, fit: "ew.Regression", report: Report) -> None:
         caption = "The mean prediction along each variable, with its band, over the data."
         section.show(fit, caption, "--style curves", style="curves", wide=True)
     section.tables.append(Listing(fit.rows(), f"The coefficients of {fit.formula}."))
-    section.add_notes(fit)
-    section.method = fit.methods
+    section.add(fit)
 
 
 def _finding(found: "ew.Coefficient", outcome: str, family: str, level: float) -> str:

@@ -72,14 +72,11 @@ class Regression(Estimates):
         side, ``node_effects`` and ``n_rows``. Real-valued flows have none.
     noise_share
         For networks, the share of the variance between them that is sampling noise.
-    methods
-        Sentences for a paper, on what this call did.
     """
 
     p_value: np.ndarray
     formula: str
     n_rows: int
-    methods: str
     family: str = "gaussian"
     node_effects: str | None = None
     aic: float = math.nan
@@ -107,12 +104,12 @@ class Regression(Estimates):
         named = self._named()
         alike = (x for x in named if _unspaced(x) == _unspaced(key))
         found = named[key if key in named else check_key("term", next(alike, key), named)]
-        return self._item(found) if isinstance(found, int) else found
+        return self._item(found) if isinstance(found, int) else found.with_steps(*self._steps)
 
     @property
     def tests(self) -> Listed[Coefficient]:
         """One test of each term."""
-        return Listed([self[term] for term in self.curves.design.terms])
+        return Listed([self[term] for term in self.curves.design.terms], _steps=self._steps)
 
     def _rows(self, most: int) -> list[Row]:
         return [x.rows()[0] for x in (*self[:most], *self._joint_tests.values())]

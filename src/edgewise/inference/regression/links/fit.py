@@ -25,6 +25,7 @@ from edgewise.inference.regression.links.layout import (
 )
 from edgewise.inference.regression.links.mixed import Diverged, Expansion, Model
 from edgewise.inference.regression.results import Regression, from_moves
+from edgewise.methods import Step, step
 from edgewise.network import Network
 from edgewise.notes import Note, coded, option
 from edgewise.resampling.units import QUESTIONS
@@ -127,7 +128,7 @@ def regress_links(
         level=level,
         notes=(*notes, *_notes(layout, node_effects, absorbed, count, aic)),
         n_rows=count,
-        methods=_methods(model, formula, count, twice),
+        _steps=_steps(model, formula, count, twice),
         family=model.family.name,
         node_effects=node_effects,
         aic=aic,
@@ -336,19 +337,22 @@ def _notes(
     return [*notes, Note("question", f"The intervals{QUESTIONS['node']}", unit="node")]
 
 
-def _methods(model: Model, formula: Formula, count: int, twice: bool) -> str:
-    link = {"logit": "logistic", "gaussian": "linear", "poisson": "quasi-Poisson"}
-    kind = link.get(model.family.name, "negative binomial")
+def _steps(model: Model, formula: Formula, count: int, twice: bool) -> tuple[Step, ...]:
+    kinds = {"logit": "logistic", "gaussian": "linear", "poisson": "quasi-Poisson"}
+    kind = kinds.get(model.family.name, "negative binomial")
     effects = "shrunk (random)" if model.is_shrunk else "no" if model.penalties[0] else "fixed"
-    said = f"We fitted {formula.text} to {count:,} pairs of nodes by {kind} regression, "
-    said += f"with {effects} effects of the nodes. "
-    if model.prior.any():
-        said += f"Standardised slopes had a normal prior with standard deviation {PRIOR_SPREAD}. "
-    if twice:
-        said += (
-            "Coefficients of the pairs' covariates come from a second fit, which added each node's "
-            "mean of them (Mundlak 1978). "
-        )
+    fitted = (
+        f"We fitted {{formula}} to {{count:# pair}} of nodes by {kind} regression, with {effects} "
+        "effects of the nodes."
+    )
+    prior = f"Standardised slopes had a normal prior with standard deviation {PRIOR_SPREAD}."
+    second = (
+        "Coefficients of the pairs' covariates come from a second fit, which added each node's "
+        "mean of them ({MUNDLAK})."
+    )
     return (
-        said + "Standard errors come from a jackknife over nodes, and intervals from Student's t."
+        step(fitted, formula=formula.text, count=count),
+        *[step(prior)] * bool(model.prior.any()),
+        *[step(second)] * twice,
+        step("Standard errors come from a jackknife over nodes, and intervals from Student's t."),
     )
