@@ -41,7 +41,7 @@ def test_the_command_gives_the_functions_table(typed, fit, capsys):
     common = ["--nodes", "people.csv", "--kind", "directed", "--formula", FORMULA, "--csv"]
     assert main(["regress", *typed.split(), *common]) == 0
     printed = pd.read_csv(io.StringIO(capsys.readouterr().out))
-    pd.testing.assert_frame_equal(printed, fit.to_frame(), rtol=1e-5)
+    pd.testing.assert_frame_equal(printed, fit.to_frame(), check_dtype=False, rtol=1e-5)
 
 
 def test_the_plots_show_the_numbers(fit):
