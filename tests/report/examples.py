@@ -55,6 +55,13 @@ def grouped(statistic, levels=("meadow", "road")):
     )
 
 
+def regression():
+    rng, team = np.random.default_rng(0), np.arange(20) % 2
+    counts = rng.poisson(np.where(team[:, None] == team, 3, 1)) * (1 - np.eye(20))
+    net = ew.Network(counts, "directed", attributes={"team": team, "age": rng.uniform(1, 9, 20)})
+    return ew.regress(net, "weight ~ same(team) + absdiff(age)")
+
+
 @cache
 def results():
     """Each example by name, with the options to plot it with."""
@@ -93,6 +100,8 @@ def results():
         "exchangeability": ew.exchangeability_test(graph(), n=99),
         "clustering": ew.cluster(graph(), 2),
         "blocks": blocks,
+        "regression": (fit := regression()),
+        "coefficient": fit["same(team)"],
         "mixing": ew.mixing(arrows(), list("abc") * 10),
         "graphon": ew.fit_graphon(graph()),
         "bedd": ew.fit_bedd(web()),
@@ -106,6 +115,7 @@ def results():
     }
     look = {"italic": True, "colour_by": ["alien", "native"] * 17, "row_title": "Plants"}
     return {name: (result, {}) for name, result in plain.items()} | {
+        "effect curves": (fit, {"style": "curves"}),
         "coloured matrix": (web(), look),
         "coloured web": (web(), {"style": "web", **look}),
         "web": (web(), {"style": "web"}),
