@@ -39,7 +39,7 @@ def limited_to(workers: int | None) -> Iterator[None]:
     if workers is None:
         yield
         return
-    before = most_workers.set(check_count("workers", workers))
+    before = most_workers.set(workers := check_count("workers", workers))
     try:
         with _thread_pools(len(sys.modules)).limit(limits=workers, user_api="blas"):
             yield
