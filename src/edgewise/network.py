@@ -112,6 +112,14 @@ class Network:
             parts.row_names = parts.row_names if names[0] is None else names[0]
             parts.column_names = parts.column_names if names[1] is None else names[1]
             parts.attributes = {**parts.attributes, **added}
+            if options.sightings or options.series:  # they are given for the columns alone
+                rows, way = (
+                    parts.matrix.shape[bool(options.transpose)],
+                    -1 if options.transpose else 1,
+                )
+                parts.attributes |= {
+                    k: np.concatenate([np.resize(x, rows), x][::way]) for k, x in added.items()
+                }
             parts.notes += said
             Network.from_parts(parts)  # checks their lengths
             group.parts = adjust(parts, options, nodes, group.excluded)

@@ -53,6 +53,13 @@ def test_association_indices_equal_their_definitions(groups, index):
     assert net.attributes["sightings"].tolist() == groups.sum(axis=0).tolist()
 
 
+@pytest.mark.parametrize("transpose", [False, True])
+def test_attributes_are_those_of_the_individuals(transpose):
+    table, options = GROUPS.T if transpose else GROUPS, {"transpose": transpose, "exclude": "1"}
+    net = ew.Network.from_sightings(table, attributes={"sex": list("mfmmffm")}, **options)
+    assert "".join(net.attributes["sex"]) == "mmmffm"
+
+
 def test_strength_equals_asnipes(data):
     records = pd.read_csv(data / "sightings/flocks.csv")
     net = ew.Network.from_sightings(records, rows="flock", columns="bird", survey="hour")

@@ -21,7 +21,7 @@ _FEWEST_EXCHANGES = 200
 """So that a p-value can reach .01."""
 
 
-def matched_nodes(nets: Sequence[Network]) -> tuple[list[np.ndarray], list[list[str]]] | str:
+def matched_nodes(nets: Sequence[Network]) -> tuple[list[np.ndarray], list[Sequence[Any]]] | str:
     """Each network's nodes as places among all their nodes, and those nodes' names by side.
 
     Nodes are matched by name, or by position in unnamed networks of one shape. If they cannot be,
@@ -30,9 +30,15 @@ def matched_nodes(nets: Sequence[Network]) -> tuple[list[np.ndarray], list[list[
     if not all(x.has_names for x in nets) and len({(x.has_names, x.shape) for x in nets}) > 1:
         return "Nodes are matched by name. Give every network its names."
     sides = ("row_names", "column_names")[: 2 if nets[0].kind == "bipartite" else 1]
-    names, places, start = [], [], 0
+    names: list[Sequence[Any]] = []
+    places, start = [], 0
     for side in sides:
-        each = [getattr(net, side) for net in nets]
+        each = [getattr(net, side) for net in nets] if nets[0].has_names else []
+        if not each:
+            size = nets[0].shape[len(names)]
+            names.append(range(size))
+            places.append([np.arange(start, start := start + size)] * len(nets))
+            continue
         if any(len(set(own)) < len(own) for own in each):
             return "Nodes are matched by name, and two share one. Rename or merge them."
         names.append(sorted(set().union(*each)))

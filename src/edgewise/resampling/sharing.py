@@ -88,7 +88,8 @@ class Shared:
         twice = [
             np.maximum(np.vecdot(x, x) - own, 0) for x, own in zip((a, b), variances, strict=True)
         ]
-        reads = [x.weighted and not statistics.binary for x in statistics.items]
+        binary = statistics.binary or all(x.net.is_binary for x in self.units)
+        reads = [x.weighted and not binary for x in statistics.items]
         cells = {weights: self._cell_correlation(weights) for weights in set(reads)}
         shared = np.vecdot(a, b) - np.array([cells[x] for x in reads]) * np.sqrt(
             np.multiply(*twice)
@@ -110,6 +111,8 @@ class Shared:
 
 
 def _among(net: Network, matrix: sparse.csr_array, nodes: np.ndarray) -> Any:
+    if np.array_equal(nodes, np.arange(node_count(net))):
+        return matrix
     first = node_count(net) - net.shape[1]
     return matrix[nodes[nodes < net.shape[0]]][:, nodes[nodes >= first] - first]
 
