@@ -125,6 +125,8 @@ def follow(page, request, *, check_output):
     if "/how-to/" in Path(str(page)).as_posix():
         shutil.copytree(request.getfixturevalue("invented"), folder, dirs_exist_ok=True)
     copy_real_files(page, request)
+    if not check_output or page.name != "README.md":  # only that shows numbers which rest on them
+        request.getfixturevalue("few_subsets")
     names = {"__name__": "__docs__"}
     for language, code in blocks(page):
         if language == "python":
@@ -172,7 +174,6 @@ def test_the_released_manual_still_runs(name, request):
     page, today = released()[name], ROOT / name
     if today.exists() and blocks(today) == blocks(page):
         pytest.skip("The page's code has not changed, and has run already.")
-    request.getfixturevalue("few_subsets")
     follow(page, request, check_output=False)
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,7 +82,9 @@ def test_several_statistics_and_an_undefined_one():
         return np.nan
 
     nets = networks([5, 6, 7, 9, 1, 2, 3, 4])
-    table = ew.compare_groups(nets, list("aaaabbbb"), ["mean_weight", "density", undefined])
+    table = ew.compare_groups(
+        nets, list("aaaabbbb"), ["mean_weight", "density", undefined], effort="observed"
+    )
     np.testing.assert_allclose([one.p_adjusted for one in table], [4 / 70, 1, np.nan])
     assert "undefined" in table["undefined"].notes[0]
 
@@ -130,14 +134,15 @@ def test_pairs_answer_for_their_own_column_only():
 
 def test_a_design_that_cannot_reach_the_level_says_so_first():
     nets, groups = networks([1, 2, 3, 4, 5, 6, 7, 9]), list("aaaabbbb")
-    table = ew.compare_groups(nets, groups, ["density", "mean_weight"])
+    both = partial(ew.compare_groups, nets, groups, ["density", "mean_weight"], effort="observed")
+    table = both()
     limit, effect = repr(table).splitlines()[:2]
     assert "cannot reach the 5% level" in limit and f"{2 * 2 / 70:.4g} after adjustment" in limit
     assert "mean_weight is lower in 'a' than in 'b': 2.5 against 6.75" in effect
     assert table.notes[:2] == (limit, effect) and repr(table).count(limit) == 1
     assert table._repr_html_().index("cannot reach") < table._repr_html_().index("<table")
     for options in ({"adjust": "bh"}, {"level": 0.9}, {"alternative": "less"}):
-        assert not ew.compare_groups(nets, groups, ["density", "mean_weight"], **options).preface
+        assert not both(**options).preface
     assert not ew.compare_groups(nets, groups, "mean_weight").preface
     assert "too few permutations" in repr(compare(VALUES, "ab" * 12, n=19)).splitlines()[0]
 

@@ -203,7 +203,7 @@ def test_one_sided_asymptotic_tests_are_the_normal_ones():
 def test_the_report_never_calls_a_dominated_web_alike(tmp_path):
     found = ew.estimate(ONE_PARTNER, F2)
     ew.write_report(ONE_PARTNER, tmp_path / "web.html", statistic=F2, max_seconds=0.5)
-    (sentence,) = re.findall(
+    *_, sentence = re.findall(
         r"The row heterogeneity is .*", (tmp_path / "web.html").read_text("utf-8")
     )
     assert found.estimate < 0.05

@@ -19,7 +19,7 @@ from edgewise.resampling.effort import EFFORTS, CommonEffort, Subsamples
 from edgewise.resampling.statistics import Statistics, Values
 from edgewise.resampling.units import Observations
 
-_PLAIN_RATIO, _PLAIN_P = 1.25, 0.05
+_PLAIN_RATIO, _PLAIN_P = 1.5, 0.05
 """Visits differ plainly along a design if they do so by this factor, and at this level."""
 
 
