@@ -212,6 +212,10 @@ def dask_executor(address: str, *, timeout: float = 30.0) -> Iterator[Executor]:
 
     It waits ``timeout`` seconds for the scheduler, and as long again for a first worker. Leaving
     the ``with`` block closes the connection and cancels unfinished work; the cluster stays up.
+
+    Returns
+    -------
+    A context manager, which gives the executor.
     """
     try:
         from distributed import Client

@@ -27,6 +27,11 @@ def misclustered(found: Any, truth: Any, *, method: str = "matching") -> int:
         1 / sqrt(2 P) from their own group's rotated population centroid, P being the size of the
         largest group. It needs the result of ``cluster(..., method="laplacian")``.
 
+    Returns
+    -------
+    int
+        That number.
+
     Examples
     --------
     >>> misclustered([1, 1, 0, 0, 0], ["a", "a", "a", "b", "b"])

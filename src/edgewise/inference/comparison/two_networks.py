@@ -327,6 +327,10 @@ def compare_motifs(
     Comparisons
         A row for each motif, one overall ``p_value``, and the ``drivers`` of the difference.
 
+    References
+    ----------
+    Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix".
+
     Examples
     --------
     >>> import edgewise as ew

@@ -261,6 +261,14 @@ def growth_size(step: int, c: float = 0.5) -> tuple[int, int]:
     m = 2 + floor(c (N + 1)) and n = 2 + floor((1 - c)(N + 1)). They sum to N + 4, or to N + 5
     when c (N + 1) is a whole number.
 
+    Returns
+    -------
+    The two numbers m and n.
+
+    References
+    ----------
+    Le Minh, "Weak convergence of U-statistics on a row-column exchangeable matrix".
+
     Examples
     --------
     >>> [growth_size(step, 0.3) for step in (0, 8, 9)]
