@@ -121,8 +121,9 @@ def numeric(values: Any) -> np.ndarray:
 def _refuse_missing(value: float, where: str) -> InputError:
     if np.isnan(value):
         return InputError(
-            f"The weight {where} is missing (NaN). If that means no link, replace it with 0; "
-            "otherwise leave out the node."
+            f"The weight {where} is missing (NaN). If its node gave no answer, leave that out; if "
+            "it means no link, replace it with 0. For an array, Network does so with "
+            f"{option('missing', 'drop')} or {option('missing', 'zero')}."
         )
     return InputError(f"The weight {where} is infinite. Replace it with a finite number.")
 

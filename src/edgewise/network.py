@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -54,7 +55,7 @@ class Network:
     **options
         As in ``read``: ``exclude``, ``transpose``, ``drop_empty``, ``side_names``, ``counts`` and
         ``nodes`` (a data frame); for a table also ``rows``, ``columns``, ``weight``, ``survey``,
-        ``layout``, ``keep`` and ``missing``.
+        ``layout`` and ``keep``; for a table or an array, ``missing``.
 
     Examples
     --------
@@ -104,6 +105,9 @@ class Network:
             raise InputError(f"{named('nodes')} must be a data frame. For a file, use read.")
         nodes = None if chosen.nodes is None else from_frame(chosen.nodes)
         names = [None if x is None else list(x) for x in (row_names, column_names)]
+        if chosen.missing and isinstance(data, np.ndarray) and data.ndim == 2:
+            data, names = _as_frame(data, *names), [None, None]
+            chosen = replace(chosen, layout="matrix")
         added = {k: np.array(x) for k, x in ({} if attributes is None else attributes).items()}
         said = list(map(_as_note, [notes] if isinstance(notes, str) else notes))
 
@@ -446,6 +450,15 @@ class Network:
 
     def __repr__(self) -> str:
         return "\n".join([f"<Network: {self.describe()}>", *map(printable, self.notes)])
+
+
+def _as_frame(array: np.ndarray, rows: Any, columns: Any) -> Any:
+    """An array with gaps follows the rules of a table."""
+    import pandas as pd
+
+    columns = rows if columns is None and array.shape[0] == array.shape[1] else columns
+    Network.from_parts(Parts(array.view(), "bipartite", rows, columns))  # checks their lengths
+    return pd.DataFrame(array, rows, columns)
 
 
 def _as_note(text: str) -> Note:

@@ -138,3 +138,14 @@ def test_a_blank_line_among_named_rows_is_no_node(corner, at):
     lines = [f"{corner},7,8,9", "7,0,1,2", "8,1,0,0", "9,2,0,0"]
     lines.insert(at, ",,,")
     assert ew.read(io.StringIO("\n".join(lines))).row_names == ("7", "8", "9")
+
+
+@pytest.mark.parametrize("names", [None, list("abcde")])
+def test_an_array_drops_those_who_did_not_answer(names):
+    ties = np.triu(np.ones((5, 5)), 1)
+    answers = np.where(np.arange(5)[:, None] == 1, np.nan, ties)
+    with pytest.raises(ew.InputError, match=r"missing='drop'.*missing='zero'"):
+        ew.Network(answers, "directed")
+    net = ew.Network(answers, "directed", row_names=names, missing="drop")
+    assert net.to_numpy().tolist() == np.delete(np.delete(ties, 1, 0), 1, 1).tolist()
+    assert "".join(net.row_names) == ("acde" if names else "0234")

@@ -110,6 +110,8 @@ def null_of(null: Any, net: Network, values: Values) -> Null:
         units = units_of(net)
         if isinstance(units, Surveys):
             name, words = units.null
+            if weighted and not net.source and units.equals is not None:
+                words = "networks whose records of equal weight were swapped within each survey"
             return Null(name, words, units.shuffles(weighted), units.shuffle_seconds)
         if null == "surveys":
             raise InputError(

@@ -146,6 +146,15 @@ class Observations(Units):
         """Other ways in which less effort might have come about, as far as the data can tell."""
         return ()
 
+    @cached_property
+    def equals(self) -> np.ndarray | None:
+        """Each record's class by survey and weight; None if most in surveys are alone in theirs."""
+        own = self.records
+        alike = np.unique([own.surveys, own.weights], axis=1, return_inverse=True)[1].ravel()
+        return (
+            alike if self.name != "survey" or np.mean(np.bincount(alike)[alike] > 1) > 0.5 else None
+        )
+
     def shuffles(self, weighted: bool) -> Sequence[Shuffle]:
         """Records of one survey swap ends, and where weights are read, only records of one weight.
 
@@ -153,9 +162,8 @@ class Observations(Units):
         are equal, any two swap: once with the weights kept by the rows, and once by the columns.
         """
         own = self.records
-        alike = np.unique([own.surveys, own.weights], axis=1, return_inverse=True)[1].ravel()
-        if weighted and (self.name != "survey" or np.mean(np.bincount(alike)[alike] > 1) > 0.5):
-            return [partial(self._swaps, alike, 1)]
+        if weighted and self.equals is not None:
+            return [partial(self._swaps, self.equals, 1)]
         ways = (1, -1) if weighted and self.net.kind != "undirected" else (1,)
         return [partial(self._swaps, own.surveys, way) for way in ways]
 
