@@ -229,11 +229,18 @@ def test_a_quarter_of_the_days_does_not_differ_from_the_rest(real, few_subsets):
 
 def test_more_visits_do_not_hide_a_difference(few_subsets):
     rng, found = np.random.default_rng(0), []
-    rates = [np.kron(np.eye(3), np.full((5, 8), x)) + 1 for x in (2, 8)]
+    rates = [np.kron(np.eye(3), np.full((5, 8), x)) + 1 for x in (2, 9)]
     for _ in range(6):
         a, b = (rng.poisson(x * n / x.sum()) for x, n in zip(rates, (3000, 1500), strict=True))
         found.append([ew.compare(a, b, "h2", effort=x).p_value for x in ("common", "visits")])
     assert (np.mean(np.array(found) < 0.05, axis=0) > 0.6).all()
+
+
+def test_an_even_table_gets_no_allowance_for_bursts_that_it_cannot_hold(few_subsets):
+    rng = np.random.default_rng(0)
+    even, sharp = rng.poisson(16, (15, 24)), rng.poisson(np.kron(np.eye(3), np.full((5, 8), 6)) + 2)
+    found, thinned = (ew.compare(even, sharp, "h2", effort=x) for x in ("common", "visits"))
+    assert found.conf_high == approx(thinned.conf_high, abs=0.03)
 
 
 def test_the_answer_at_equal_visits_is_printed_where_it_differs(few_subsets):

@@ -114,7 +114,7 @@ class Links(Visits):
         """Each node of one side keeps its own share of its visits, and each link one near that."""
 
         def draw(owners: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-            of_nodes, of_links = calibration.BURST_CONCENTRATIONS
+            of_nodes, of_links = self._concentrations(owners)
             shares = np.full((draws, owners.max() + 1), effort / self.effort)
             shares, weights = _around(shares, of_nodes, rng)[:, owners], self.records.weights
             kept, several = (rng.random(shares.shape) < shares).astype(np.int64), weights > 1
@@ -124,6 +124,24 @@ class Links(Visits):
 
         ranks = (self.records.ranks[x] for x in self.records.ends)
         return [partial(draw, np.unique(x, return_inverse=True)[1]) for x in ranks]
+
+    def _concentrations(self, owners: np.ndarray) -> np.ndarray:
+        """The usual ones, unless the table is too even for bursts of that size to be in it.
+
+        Shares with a concentration k come from counts whose squared coefficient of variation is
+        1 / k beyond Poisson's. So that of the totals, or of the cells given them, bounds it.
+        """
+        y = self.records.weights.astype(float)
+        totals = np.bincount(owners, y)
+        of_nodes = (totals @ (totals - 1)) * len(totals) / y.sum() ** 2 - 1
+        rows, columns = (np.bincount(x, y) / y.sum() for x in self.records.ends)
+        expected = y.sum() * rows[self.records.ends[0]] * columns[self.records.ends[1]]
+        squares = y.sum() ** 2 * (rows @ rows) * (columns @ columns)
+        of_links = (y @ (y - 1 - 2 * expected)) / squares + 1
+        of_links += 2 * np.sqrt(2 / squares)  # two standard errors
+        return np.maximum(
+            calibration.BURST_CONCENTRATIONS, 1 / np.maximum([of_nodes, of_links], 1e-3)
+        )
 
 
 def _around(shares: np.ndarray, concentration: float, rng: np.random.Generator) -> np.ndarray:
