@@ -82,7 +82,11 @@ def test_many_networks_share_their_sentences():
 @pytest.mark.parametrize(
     ("net", "options", "told"),
     [
-        (surveyed(10), {}, "used 19 networks whose records were swapped within each survey"),
+        (
+            surveyed(10),
+            {},
+            "used 19 networks whose records of equal weight were swapped within each survey",
+        ),
         (web(), {}, "it had to hold also against 19 random networks with the same totals"),
         (ew.Network(web(), counts="independent"), {}, "(null model: fixed totals). The analysis"),
         (web(), {"null": [web(1), web(2)], "alternative": "less"}, "(less) of modularity used 2 g"),
