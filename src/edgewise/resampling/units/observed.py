@@ -113,8 +113,10 @@ class Links(Visits):
     def rival_thinnings(self, effort: int) -> Sequence[Thinning]:
         """Each node of one side keeps its own share of its visits, and each link one near that."""
 
-        def draw(owners: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-            of_nodes, of_links = self._concentrations(owners)
+        def draw(
+            owners: np.ndarray, concentrations: np.ndarray, draws: int, rng: np.random.Generator
+        ) -> np.ndarray:
+            of_nodes, of_links = concentrations
             shares = np.full((draws, owners.max() + 1), effort / self.effort)
             shares, weights = _around(shares, of_nodes, rng)[:, owners], self.records.weights
             kept, several = (rng.random(shares.shape) < shares).astype(np.int64), weights > 1
@@ -122,8 +124,10 @@ class Links(Visits):
             kept[:, several] = rng.binomial(weights[several], shares)
             return kept
 
-        ranks = (self.records.ranks[x] for x in self.records.ends)
-        return [partial(draw, np.unique(x, return_inverse=True)[1]) for x in ranks]
+        sides = (
+            np.unique(self.records.ranks[x], return_inverse=True)[1] for x in self.records.ends
+        )
+        return [partial(draw, owners, self._concentrations(owners)) for owners in sides]
 
     def _concentrations(self, owners: np.ndarray) -> np.ndarray:
         """The usual ones, unless the table is too even for bursts of that size to be in it.
