@@ -65,7 +65,7 @@ BLOCKS, BLOCK_MEMORIES = (4, 20), 6
 jackknife then misses under a tenth of a correlation's variance."""
 WEATHER = 0.1
 """The relative spread of a whole web's visits between repeats. It moves all links together, so no
-table of counts shows it; about six days of simulated weather give this much."""
+table of counts shows it; with none, `links` fell short of 90% coverage on simulated webs."""
 BURST_CONCENTRATIONS = 1.0, 4.0
 """Less effort takes a beta-distributed share of a species' visits, and then of each link's. These
 are the two laws' a + b, where infinity would be independent visits. Like `BURST_THETAS`, they were
