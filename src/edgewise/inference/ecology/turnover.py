@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 from typing import Any, overload
 
 import numpy as np
 
-from edgewise.analysis import ByPair, of_two
+from edgewise.analysis import ByPair, of_two, typed
 from edgewise.budget import spend
 from edgewise.errors import InputError, check_choice, check_level
 from edgewise.inference.estimates import with_links
-from edgewise.inference.groups.labels import is_missing, numbers_in
 from edgewise.inference.p_values import is_borderline, monte_carlo_p
 from edgewise.intervals.estimates import Estimates, by_jackknife
 from edgewise.measures.links import check_weights
@@ -85,16 +83,8 @@ class Turnovers(ByPair[Turnover]):
             matrix[tuple(map(names.index, pair))] = self[key][term].estimate
         columns = dict.fromkeys(x for name in names for x in self.metadata.get(name, {}))
         table = {x: [self.metadata.get(name, {}).get(x) for name in names] for x in columns}
-        attributes = {x: _as_attribute(values) for x, values in table.items()}
+        attributes = {x: typed(values) for x, values in table.items()}
         return Network(matrix + matrix.T, "undirected", row_names=names, attributes=attributes)
-
-
-def _as_attribute(values: list[Any]) -> np.ndarray:
-    known = [not is_missing(x) for x in values]
-    numbers = numbers_in([str(x) for x in compress(values, known)])
-    found = np.full(len(values), None if numbers is None else np.nan)
-    found[known] = list(compress(values, known)) if numbers is None else numbers
-    return found
 
 
 @overload
